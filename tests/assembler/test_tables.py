@@ -1,124 +1,52 @@
-"""The cases in `tables/`, each under the name of its dialect, and what is made beside the bytes."""
+"""Runs the tables; `tables.py` says how they are written."""
 
-import re
 from pathlib import Path
 
 import pytest
 
-from msxbench.assembler.output.build import build_of
-from msxbench.assembler.output.diagnostics import diagnostics_of
-from msxbench.assembler.output.disassembly import Stretch, disassemble
-from msxbench.assembler.output.listing import listing
-from msxbench.assembler.output.usage import usage
-from tests.assembler.building import last_pass
+from tests.assembler import tables
+
+TABLES = [
+    table
+    for path in sorted(Path(__file__).parent.rglob("*.txt"))
+    for table in tables.tables_in(path)
+]
 
 
-def table(name):
-    rows, dialect = [], ""
-    for line in (Path(__file__).parent / "tables" / name).read_text("utf-8").splitlines():
-        if line.startswith("["):
-            dialect = line.strip("[]")
-        elif line and not line.startswith("#"):
-            source, _, expected = line.rpartition(" => ")
-            rows.append(pytest.param(dialect, source, expected, id=f"{dialect} {source[:40]}"))
-    return pytest.mark.parametrize(("dialect", "source", "expected"), rows)
-
-
-def summary(diagnostic):
-    """Without advice and paths."""
-    message = re.sub(r" at \S*main\.asm.*", "", diagnostic.message).partition("; ")[0]
-    name = f" [{diagnostic.name}]" if diagnostic.name else ""
-    return f"{diagnostic.span.line}: {message}{name}"
+def named(start):
+    chosen = [table for table in TABLES if table.name.partition(": ")[2].startswith(start)]
+    assert chosen
+    return pytest.mark.parametrize("table", chosen, ids=[table.name for table in chosen])
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    """Some sources read their own file."""
-    folder = tmp_path_factory.mktemp("tables")
-
-    def run(source, dialect="msxbench"):
-        (folder / "main.asm").touch()
-        return last_pass(folder, source + "¦", dialect)
-
-    return run
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tables").resolve()
+    tables.write_files(folder, {**tables.FILES, "main.asm": ""})
+    return folder
 
 
-@table("bytes.txt")
-def test_the_bytes_are_those_of_the_dialects_own_assembler(run, dialect, source, expected):
-    assert build_of(run(source, dialect)).program.data.hex(" ") == expected
+@pytest.fixture(autouse=True)
+def in_folder(folder, monkeypatch):
+    monkeypatch.chdir(folder)
 
 
-@table("errors.txt")
-def test_an_error_has_its_line_and_cause(run, dialect, source, expected):
-    errors = [each for each in diagnostics_of(run(source, dialect)) if each.severity == "error"]
-    assert summary(errors[0]) == expected
+@named("")
+def test_table(table):
+    assert table.rows
+    for source, expected in table.rows:
+        assert tables.outcome(table.options, source) == expected, source
 
 
-@table("warnings.txt")
-def test_a_warning_has_its_line_and_cause(run, dialect, source, expected):
-    asm = run(source, dialect)
-    assert not asm.reports.errors
-    assert summary(diagnostics_of(asm)[0]) == expected
+@named("Common idioms")
+def test_line_ends_blank_lines_and_comments_change_nothing(table):
+    for source, expected in table.rows[::3]:
+        if "‖" not in expected and "\\¦" not in source and "__LINE__" not in source:
+            commented = source.replace("¦", "\t; 表示\r¦")
+            assert tables.outcome(table.options, commented) == expected, source
 
 
-@pytest.mark.parametrize(
-    ("dialect", "source", "size"),
-    [
-        ("sdas", " nop¦ .ds 0xFFFF", 1),
-        ("sdas", " .ds 0x10000", 0),
-        ("msxbench", " org 0FFFFh¦ nop", 1),
-        ("msxbench", " nop¦ align 10000h", 0x10000),
-        ("msxbench", " cartridge 0¦ ds 8000h-16¦ ram¦ ds 3380h¦ endram", 0x8000),
-        ("msxbench", ' cartridge 0,"ascii8-sram"¦ bank 127¦ nop', 0x100000),
-        ("sjasmplus", " defdevice d,10000h,1024¦ defdevice e,100h,1¦ size 2¦ dw 0", 2),
-        ("sjasm", " defpage 255,0,2¦ page 255¦ dw 0", 2),
-    ],
-)
-def test_the_largest_value_that_is_allowed_assembles(run, dialect, source, size):
-    build = build_of(run(source, dialect))
-    assert (build.diagnostics, len(build.program.data)) == ([], size)
-
-
-def test_the_listing_has_addresses_bytes_and_the_t_states_of_an_msx(run):
-    source = " org 8000h¦ macro two¦ djnz $¦ endm¦x: ld ix,1234h¦ nop : ret z¦ two¦ db 1,2,3,4,5"
-    lines = "".join(listing(build_of(run(source + "¦ ds 40")))).splitlines()
-    assert lines[4:] == [
-        "     5     8000  DD 21 34 12     16  x: ld ix,1234h",
-        "     6     8004  00               5   nop : ret z",
-        "     6     8005  C8            12/6",
-        "     7                                two",
-        "     3+    8006  10 FE         14/9   djnz $",
-        "     8     8008  01 02 03 04          db 1,2,3,4,5",
-        "           800C  05",
-        "     9     800D  00 00 00 00          ds 40",
-        "                 (40 bytes)",
-    ]
-
-
-@pytest.mark.parametrize(
-    ("dialect", "source", "expected"),
-    [
-        (
-            "msxbench",
-            ' cartridge 0,"ascii8"¦ nop¦ bank 2¦ dw 0¦ ram¦ ds 5¦ endram',
-            [("bank 0", 0x2000, 17), ("bank 2", 0x2000, 2), ("RAM", 0x3380, 5)],
-        ),
-        ("pasmo", ' org 4000h¦ db "AB"¦ dw 4004h¦ ret¦ ds 256', [("ROM", 0x8000, 5)]),
-        (
-            "sjasm",
-            " defpage 0,0,8¦ defpage 1,*,4¦ page 1¦ dw 0¦ code @ 11¦ nop",
-            [("page 0", 8, 0), ("page 1", 4, 3)],
-        ),
-        ("sdas -b_CODE=0x4000", " nop¦ .area B¦ .ds 3", [("_CODE", 1, 1), ("B", 0x7FFF, 3)]),
-    ],
-)
-def test_usage_counts_the_bytes_of_each_region(run, dialect, source, expected):
-    regions = usage(build_of(run(source, dialect)))
-    assert [(region.name, region.size, used) for region, used in regions] == expected
-
-
-def test_a_later_bank_is_disassembled_by_its_own_source_lines(run):
-    program = build_of(run(" org 4000h¦ db 1,2¦ org 8000h¦ db 3¦x: jr x")).program
-    lines = disassemble(program, [Stretch(0, 2, 0x4000), Stretch(2, 3, 0x8000)])
-    statements = [line.partition(";")[0].strip() for line in lines]
-    assert statements[-6:] == ["", "org $8000", "db $03", "x:", "jr x", ""]
+def test_our_dialect_reads_the_idioms_of_sjasmplus_alike():
+    (table,) = [table for table in TABLES if table.name.startswith("samples: Common idioms")]
+    for source, expected in table.rows:
+        assert tables.outcome("msxbench", source) == expected, source

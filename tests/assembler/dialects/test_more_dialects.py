@@ -1,64 +1,11 @@
 """ZMA, asMSX, z88dk and gasm80. The expected bytes are those of the real assemblers."""
 
-from pathlib import Path
-
 import pytest
 
 from msxbench.cli import main
-from tests.assembler.building import cases, errors_of, hex_of, program_of
+from tests.assembler.building import cases, hex_of, program_of
 
-TABLES = Path(__file__).parent / "tables"
-FILES = {"data.bin": b"\1\2\3\4", "part.asm": " ret", "macro.asm": "twice macro n¦db n,n¦endm"}
-ROWS = [
-    (dialect, *line.split(" => "))
-    for dialect in ("zma", "asmsx", "z88dk", "gasm80")
-    for line in (TABLES / f"{dialect}.txt").read_text(encoding="utf-8").splitlines()
-]
 pytestmark = pytest.mark.filterwarnings("ignore")
-
-
-@pytest.mark.parametrize(("dialect", "source", "expected"), ROWS)
-def test_the_bytes_are_those_of_the_real_assembler(dialect, source, expected):
-    assert hex_of(source, dialect, files=FILES) == expected
-
-
-@cases(r"""
-zma: ld a,10h+1 => 1: write 0x10
-zma: dw "ab" => 1: not the string
-zma: nop¦scope s => 2: no 'endscope'
-zma: m macro a1¦endm¦m => 3: takes 1 argument
-zma: error "no "+5 => 1: no 5
-zma: db "ab"*99999 => 1: grows
-asmsx: .page 4 => 1: no page 4
-asmsx: .rom¦.basic => 2: chosen already
-asmsx: .subpage 1 at 8000h => 1: needs a '.megarom'
-asmsx: .megarom konami¦.subpage 32 at 8000h => 2: 0 to 31
-asmsx: .megarom konami¦.select 1 at 4000h => 2: always has subpage 0
-asmsx: .megarom ascii8¦ds 8175¦db 1,2 => 3: subpage 0 overflows by 1 byte
-asmsx: .megarom¦.page 3¦nop => 3: outside the subpages
-asmsx: .size 1¦ds 1023¦nop¦nop => 4: past the end
-asmsx: org 0bff0h¦.rom¦nop => 3: past the end
-asmsx: incbin "data.bin" skip 2 size 3 => 1: only 4 bytes
-asmsx: k equ nowhere => 1: unknown symbol
-asmsx: db random(0) => 1: at least 1
-asmsx: .sinclair => 1: another computer
-asmsx: nop¦{ nop => 2: never closed
-z88dk: org 1¦nop¦org 2 => 3: only one 'org'
-z88dk: add hl,a => 1: its library
-z88dk: public _main¦_main: ret => 1: zcc
-z88dk: assert 0,"full" => 1: full
-z88dk: defvars 0¦nop => 1: no block
-z88dk: defs 1,"ab" => 1: longer
-z88dk: float 1.5 => 1: not supported
-gasm80:  org 4¦ nop¦ org 4¦ nop => 4: below earlier ones
-gasm80:  nop¦ forg 2¦ nop => 2: passes over
-gasm80:  times 1-2 db 0 => 1: cannot reserve -1
-""")
-def test_a_fault_is_named_at_its_line(source, expected):
-    dialect, _, text = source.partition(": ")
-    line, _, words = expected.partition(": ")
-    error = errors_of(text, dialect, files=FILES)[0]
-    assert (error.span.line, words in error.message) == (int(line), True), error.message
 
 
 def test_zma_reserves_space_with_its_option():
@@ -138,12 +85,6 @@ x: nop¦ds k¦k equ 1 => none
 def test_a_name_that_asmsxs_first_pass_cannot_know_is_a_warning(source, expected):
     lines = [str(warning.span.line) for warning in program_of(source, "asmsx").warnings]
     assert (lines or ["none"]) == [expected]
-
-
-@pytest.mark.parametrize(("dialect", "source", "expected"), ROWS[::5])
-def test_line_ends_tabs_and_comments_in_shift_jis_change_nothing(dialect, source, expected):
-    text = source.replace("¦", "\t; 表示\r\n\r\n\t").replace("\\\t; 表示\r\n\r\n", "\\\r\n")
-    assert hex_of(text.encode("shift_jis"), dialect, files=FILES) == expected
 
 
 @pytest.mark.parametrize(("value", "lines"), [(0, [1]), (1, [])])
