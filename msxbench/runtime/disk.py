@@ -7,6 +7,7 @@ from msxbench.disks.folders import files_of_folder
 from msxbench.disks.writes import changed_files
 from msxbench.errors import MsxbenchError, UnknownName, UsageError
 from msxbench.files import StrPath, require_writable, write_file
+from msxbench.runtime.dos.starting import file_in
 from msxbench.runtime.system import System
 
 __all__ = ["Disk"]
@@ -24,10 +25,10 @@ class Disk(Mapping[str, bytes]):
         self._drive = system.drive
 
     def __getitem__(self, path: str) -> bytes:
-        entry = self._drive.volume.entry_of(path)
-        if not entry or not entry.is_file:
+        data = file_in(self._drive.volume, path)
+        if data is None:
             raise UnknownName("file", path, self)
-        return self._drive.volume.read(entry)
+        return data
 
     def __setitem__(self, path: str, data: bytes) -> None:
         self._drive.volume.write_file(path, bytes(data))

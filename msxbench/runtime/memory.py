@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, overload
 
-from msxbench.datatypes import CType, decode, encode
+from msxbench.datatypes import CType, Field, decode, encode
 from msxbench.errors import UsageError, counted
 from msxbench.msx.memory import BANK_SIZE
 from msxbench.program import Location
@@ -25,9 +25,11 @@ def fitted(value: int, bits: int, what: str) -> int:
     return value.__index__() & (1 << bits) - 1
 
 
-def _as_bytes(values: Iterable[int]) -> bytes:
+def _as_bytes(values: int | Iterable[int]) -> bytes:
     if isinstance(values, bytes):
         return values
+    if not isinstance(values, Iterable):
+        values = [values]
     if isinstance(values, str):
         raise UsageError(
             f"memory takes numbers, not {values!r}; give text as bytes, "
@@ -87,7 +89,7 @@ class Bytes:
 
     def _contents(self, place: Place, value: int | Iterable[int]) -> bytes:
         """The bytes that a value stands for when it is assigned to a place."""
-        return _as_bytes(value if isinstance(value, Iterable) else [value])
+        return _as_bytes(value)
 
     def update(self, pokes: Mapping[Place, int | Iterable[int]]) -> None:
         """Write a byte, or several, to each of some places."""
@@ -114,13 +116,16 @@ class Bytes:
     def __getitem__(self, place: Place | slice) -> int | bytes:
         if isinstance(place, slice):
             return self.read(*self._extent(place))[:: place.step]
+        return self._number(place)
+
+    def _number(self, place: Place) -> int:
         return self.read(place, 1)[0]
 
     def __setitem__(self, place: Place | slice, value: int | Iterable[int]) -> None:
         if not isinstance(place, slice):
             self.write(place, self._contents(place, value))
             return
-        data = _as_bytes(value if isinstance(value, Iterable) else [value])
+        data = _as_bytes(value)
         start, size = self._extent(place)
         if place.step or size != len(data):
             raise UsageError(f"{len(data)} bytes do not fill a slice of {size}")
@@ -161,14 +166,18 @@ class Memory(Bytes):
     def address_of(self, place: Place) -> int:
         if not isinstance(place, str):
             return place.__index__()
-        if self.program.declarations and (part := self.program.declarations.part(place)):
+        if part := self._part(place):
             return self._places.address_of(part[0]) + part[1].offset
         return self._places.address_of(place)
 
+    def _part(self, place: Place) -> tuple[str, Field] | None:
+        """In a C program: the variable, and the part of it that a place names."""
+        declared = self.program.declarations
+        return declared.part(place) if declared and isinstance(place, str) else None
+
     def type_of(self, place: Place) -> CType | None:
         """The declared type of a C variable or of a part of one, if that is known."""
-        declared = self.program.declarations
-        part = declared.part(place) if declared and isinstance(place, str) else None
+        part = self._part(place)
         return part[1].type if part else None
 
     def value(self, place: str) -> Any:
@@ -182,29 +191,21 @@ class Memory(Bytes):
             raise UsageError(f"the type of '{place}' is not known; build the C with --debug")
         return decode(kind, self.read(place, kind.size))
 
-    @overload
-    def __getitem__(self, place: Place) -> int: ...
-    @overload
-    def __getitem__(self, place: slice) -> bytes: ...
-    def __getitem__(self, place: Place | slice) -> int | bytes:
+    def _number(self, place: Place) -> int:
         if isinstance(place, str) and (kind := self.type_of(place)) and kind.is_whole_number:
             return int(self.value(place))
-        return super().__getitem__(place)
+        return self.read(place, 1)[0]
 
     def _in_rom(self, place: Place) -> Location | None:
-        declared = self.program.declarations
-        if declared and isinstance(place, str) and (part := declared.part(place)):
-            where = self._places.in_rom(part[0])
-            if where:
-                bank = (where.offset + part[1].offset) // BANK_SIZE
-                return Location(where.chip, bank, where.address + part[1].offset)
+        if (part := self._part(place)) and (where := self._places.in_rom(part[0])):
+            bank = (where.offset + part[1].offset) // BANK_SIZE
+            return Location(where.chip, bank, where.address + part[1].offset)
         return self._places.in_rom(place)
 
     def _read(self, start: int, stop: int, place: Place) -> bytes:
         if where := self._in_rom(place):
-            return self._rom[where.offset : where.offset + stop - start].ljust(
-                stop - start, b"\xff"
-            )
+            size = stop - start
+            return self._rom[where.offset : where.offset + size].ljust(size, b"\xff")
         return self._peek(start, stop)
 
     def _extent(self, span: slice) -> tuple[Place, int]:
@@ -261,7 +262,7 @@ class Memory(Bytes):
                 return encode(kind, value, name_of(place), self.read(place, kind.size))
         if isinstance(value, range):
             self._require_array(place, value)
-        data = super()._contents(place, value)
+        data = _as_bytes(value)
         if len(data) > 1 and isinstance(place, str):
             size = self.program.data_size_of(place)
             # Variables that lie side by side may be meant, as the x and y of one thing.

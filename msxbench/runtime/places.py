@@ -69,10 +69,11 @@ class Places:
 
     def note_load(self, file: str, address: int, size: int) -> None:
         """A file has been loaded into the memory that the CPU sees now."""
+        if not self._program.parts:
+            return
         end = address + size
-        if self._program.parts:
-            self._earlier = [*self._earlier[-MOST_REMEMBERED:], (self.board.cpu.time, self.loads)]
-        while address < end and self._program.parts:
+        self._earlier = [*self._earlier[-MOST_REMEMBERED:], (self.board.cpu.time, self.loads)]
+        while address < end:
             stop = min(end, (address // BANK_SIZE + 1) * BANK_SIZE)
             where = self.locate(address)
             if where.chip == "ram":
@@ -122,11 +123,6 @@ class Places:
     def _was_loaded(self, file: str, where: Location) -> bool:
         return any(load.file == file and load.has(where.address) for load in self.loads)
 
-    def program_with(self, symbol: str) -> Program:
-        """Of the files that have a symbol, the one that was loaded last; else the whole program."""
-        loaded = self._loaded_parts().values()
-        return next((part for part in loaded if symbol in part.symbols), self._program)
-
     def file_to_load(self, place: str | int) -> str | None:
         """The file that has a label's code or data, if something else is at its address now."""
         files = []
@@ -144,7 +140,9 @@ class Places:
 
     def address_of(self, place: str | int) -> int:
         if isinstance(place, str):
-            address = self.program_with(place).symbols.get(place, self._bios.symbols.get(place))
+            # Of the files that have a symbol, the one that was loaded last counts.
+            owners = *self._loaded_parts().values(), self._program, self._bios
+            address = next((one.symbols[place] for one in owners if place in one.symbols), None)
             if address is None and not self._program.symbols:
                 error = UnknownName("symbol", place)
                 error.hint = f"; {self._program.why_no_symbols}"

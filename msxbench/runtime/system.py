@@ -20,12 +20,13 @@ from msxbench.msx.memory import BANK_SIZE, PAGE_SIZE, Slot
 from msxbench.msx.models import Model
 from msxbench.program import Location, Program
 from msxbench.project.project_file import LOADER_SUFFIXES
+from msxbench.replay import Replay
 from msxbench.runtime.backtrace import read_stack
-from msxbench.runtime.basic import Basic, give_stack_of_drive
+from msxbench.runtime.basic.interpreter import Basic, give_stack_of_drive
 from msxbench.runtime.boot.firmware import Firmware, exchange
-from msxbench.runtime.boot.guards import Guards
 from msxbench.runtime.boot.media import Medium
 from msxbench.runtime.dos.drive import Drive
+from msxbench.runtime.guards import Guards
 from msxbench.runtime.places import Places
 from msxbench.runtime.tape import Tape
 
@@ -43,16 +44,6 @@ class Setup(NamedTuple):
     slot: Slot = Slot(1)
     bios: str | os.PathLike[str] | None = None  # where the firmware is from, if it is not ours
     reasons: Mapping[str, str] = {}  # for the model, hz, mapper and slot
-
-
-class KeysByFrame(Protocol):
-    """What playing needs of a `Replay`."""
-
-    length: int
-
-    def keys_at(self, frame: int) -> frozenset[str]: ...
-
-    def next_change(self, frame: int) -> int | None: ...
 
 
 class SavedObserver(Protocol):
@@ -74,17 +65,17 @@ class System:
         program, medium, firmware = setup.program, setup.medium, setup.firmware
         roms = firmware.main.data, firmware.sub.data, medium.rom
         at_vsync = not firmware.is_builtin  # to match openMSX to the cycle
-        self.board = board = Board(
-            Parts(setup.model, setup.hz, *roms, medium.mapper, setup.slot, at_vsync)
-        )
+        parts = Parts(setup.model, setup.hz, *roms, medium.mapper, setup.slot, at_vsync)
+        self.board = board = Board(parts)
         self.places = Places(board, program, firmware, in_ram=medium.kind != "cartridge")
         self.guards = Guards(board, self.places, firmware, medium, program)
         self.drive: Drive | None = None
         self.basic: Basic | None = None
         if medium.disk is not None:
-            self.drive = Drive(board, medium.disk, self.guards.lack)
+            self.drive = Drive(board, medium.disk, self.guards.fail)
             self.places.has_drive = True
-            self.drive.basic = self.basic = Basic(board, self.places, self.drive, program.files)
+            self.basic = Basic(self.places, self.drive.dos, program.files)
+            self.drive.start_loader = self.basic.start
         self._has_low_stack = medium.has_low_stack
         self.started = False  # whether the BIOS has handed over
         self.waiting = False  # for that, to stop there
@@ -143,7 +134,7 @@ class System:
         self,
         frame: int = NEVER,
         cycle: int = NEVER,
-        keys: KeysByFrame | None = None,
+        keys: Replay | None = None,
         picture: bool = False,
         interruptions: Sized = (),
     ) -> bool:
@@ -257,17 +248,18 @@ class System:
         if address != medium.init:
             return False
         self._set_started(True)
+        if medium.kind == "cartridge":
+            return self.waiting
         if self.drive and (medium.kind != "bload" or self._has_low_stack):
             self.drive.install()
         if self.drive and medium.kind == "dos":
             # Our BIOS has left RAM alone, with what a test has put there.
             code = None if firmware.is_builtin else self.setup.program.data
-            self.drive.start_program(self._dos_name(), code, medium.command)
-            cpu.skip(5, 1)
+            name = names.unpacked(names.packed(PurePath(self.setup.program.name).stem + ".COM"))
+            self.drive.shell.start_program(name, code, medium.command)
         elif self.drive and medium.kind == "disk":
             self.drive.boot(medium.command)
-            cpu.skip(5, 1)
-        elif medium.kind != "cartridge":
+        else:
             self._page_in_program()
             if not firmware.is_builtin:  # ours leaves RAM alone
                 self._load()
@@ -277,11 +269,8 @@ class System:
             basic = firmware.main.symbols.get("no_basic", BASIC_RETURN)
             self.board.slots.poke(cpu["sp"], basic.to_bytes(2, "little"))
             cpu["pc"], cpu.interrupts_enabled = medium.entry, True
-            cpu.skip(5, 1)
+        cpu.skip(5, 1)
         return self.waiting
-
-    def _dos_name(self) -> str:
-        return names.unpacked(names.packed(PurePath(self.setup.program.name).stem + ".COM"))
 
     def require_entry(self) -> None:
         if self.setup.medium.kind == "bare":
@@ -300,9 +289,8 @@ class System:
         finally:
             self.waiting = False
         if not self.started:
-            raise RunError(
-                [read_stack(self.places).diagnostic("the BIOS never started the program")]
-            )
+            message = "the BIOS never started the program"
+            raise RunError([read_stack(self.places).diagnostic(message)])
         if not self.drive:
             self._page_in_program()
 

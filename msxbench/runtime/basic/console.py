@@ -57,12 +57,8 @@ class BasicConsole:
         self._context.poke(area.FNKSTR + (whole(key, 1, 10) - 1) * KEY_TEXT_SIZE, *data)
 
     def get_inkey(self) -> str:
-        context = self._context
-        at = context.peek_word(area.GETPNT)
-        if at == context.peek_word(area.PUTPNT):
-            return ""
-        context.poke_words(area.GETPNT, area.KEYBUF + (at + 1 - area.KEYBUF) % area.KEYBUF_SIZE)
-        return chr(context.peek(at))
+        dos = self._context.dos
+        return chr(dos.take_key()) if dos.has_key() else ""
 
     def get_keys(self, typed: str, count: Value) -> str | None:
         """INPUT$, which is repeated until it has them all."""

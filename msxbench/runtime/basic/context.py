@@ -1,15 +1,15 @@
 """What the statements of a loader share: its progress, and the machine that it runs on."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from msxbench.basic.code import Code
 from msxbench.basic.finding import disk_name
 from msxbench.basic.words import Refused
-from msxbench.hardware.board import Board
 from msxbench.msx import bios
 from msxbench.runtime.basic.values import Value, string
+from msxbench.runtime.dos.context import Dos
+from msxbench.runtime.dos.starting import file_in
 
 
 @dataclass
@@ -35,17 +35,18 @@ class Progress:
 
 
 class Context:
-    def __init__(self, board: Board, read_file: Callable[[str], bytes | None]) -> None:
-        self.board, self._read_file = board, read_file
+    def __init__(self, dos: Dos) -> None:
+        self.dos, self.board = dos, dos.board
         self.progress, self.code = Progress(), Code()
 
     def file(self, name: Value, usual_suffix: str = "") -> bytes:
         drive, colon, path = string(name).upper().rpartition(":")
         if colon and drive not in ("A", "CAS"):
             raise Refused(f"{name!a} is not on drive A, which is the only one")
-        data = self._read_file(path) or self._read_file(disk_name(path))
+        volume = self.dos.volume
+        data = file_in(volume, path) or file_in(volume, disk_name(path))
         if data is None and usual_suffix:
-            data = self._read_file(disk_name(f"{name}{usual_suffix}"))
+            data = file_in(volume, disk_name(f"{name}{usual_suffix}"))
         if data is None:
             raise Refused(f"there is no file {name!a} on the disk")
         return data

@@ -28,7 +28,8 @@ from msxbench.runtime.basic.context import Context, Progress
 from msxbench.runtime.basic.flow import Flow
 from msxbench.runtime.basic.screen import Screen
 from msxbench.runtime.basic.values import Value, address, byte
-from msxbench.runtime.dos.drive import Drive
+from msxbench.runtime.dos.context import Dos
+from msxbench.runtime.dos.memory import DosMemory
 from msxbench.runtime.dos.resident import TOP_OF_BASIC
 from msxbench.runtime.places import Load, Places
 
@@ -42,19 +43,19 @@ _INTEGER, _STRING = 2, 3  # in VALTYP
 class Basic:
     """`paths` are the program's files, of which messages name the one that is running."""
 
-    def __init__(self, board: Board, places: Places, drive: Drive, paths: Sequence[Path]) -> None:
-        self._board, self._places, self._drive = board, places, drive
+    def __init__(self, places: Places, dos: Dos, paths: Sequence[Path]) -> None:
+        self._board, self._places = dos.board, places
         self._paths = {disk_name(path.name): str(path) for path in reversed(paths)}
         self._stops_at_code = False
-        self._context = context = Context(board, self._read_file)
+        self._context = context = Context(dos)
         self._flow, self._screen = Flow(context), Screen(context)
         self._parts = self._flow, self._screen, BasicConsole(context), _Memory(context), self
-        board.watch.execute(self._step).add("bios", BASIC_RETURN)
-        drive.on_load.subscribe(self._note_load)
+        dos.board.watch.execute(self._step).add("bios", BASIC_RETURN)
+        dos.on_load.subscribe(lambda name, _, start, size: places.note_load(name, start, size))
 
     def start(self, name: str) -> None:
         """Take over the CPU, which must have the main ROM in pages 0 and 1."""
-        lay_out_memory(self._context, STRING_ROOM)
+        _lay_out_memory(self._context.dos.memory, STRING_ROOM, self._context.progress.files)
         try:
             if self._context.file(name, ".BAS")[:1] == bytes([MARK]):
                 self._use(name, f'10 BLOAD"{name}",R'.encode("latin-1"))
@@ -62,9 +63,6 @@ class Basic:
                 self.run(name)
         except Refused as refusal:
             raise MsxbenchError(str(refusal)) from None
-        self.resume()
-
-    def resume(self) -> None:
         self._board.cpu["pc"] = BASIC_RETURN
 
     def bring_in(self, routine: str | int, last_frame: int) -> None:
@@ -102,13 +100,6 @@ class Basic:
         self._context.progress = progress
         self._translate()
 
-    def _read_file(self, name: str) -> bytes | None:
-        entry = self._drive.volume.entry_of(name)
-        return self._drive.volume.read(entry) if entry and entry.is_file else None
-
-    def _note_load(self, name: str, offset: int, start: int, size: int) -> None:
-        self._places.note_load(name, start, size)
-
     @cached_property
     def _operations(self) -> dict[str, Callable[..., Value | None]]:
         return {
@@ -124,8 +115,7 @@ class Basic:
 
     @property
     def is_over(self) -> bool:
-        context = self._context
-        return context.progress.position >= len(context.code.operations)
+        return self._context.progress.position >= len(self._context.code.operations)
 
     def diagnostic(self, message: str) -> Diagnostic:
         """A message about the statement that is running."""
@@ -148,7 +138,7 @@ class Basic:
         cpu.interrupts_enabled = True
         while cpu.pc == at and not context.progress.calls:
             if self.is_over:
-                self._pass_time(self._board.vdp.next_event - cpu.time)
+                self._pass_time(max(self._board.vdp.next_event - cpu.time, 1))
                 return self._stops_at_code
             if not self._operate():
                 self._pass_time(STATEMENT_CYCLES)
@@ -158,8 +148,7 @@ class Basic:
                 return False
             context.progress.has_called = True
             return self._stops_at_code
-        entry, registers = context.progress.calls.pop(0)
-        self._call(entry, registers)
+        self._call(*context.progress.calls.pop(0))
         return False
 
     def _operate(self) -> bool:
@@ -184,13 +173,12 @@ class Basic:
         return progress.position != position
 
     def _pass_time(self, cycles: int) -> None:
-        self._board.cpu.skip(max(cycles, 1), 1)
-        self._board.cpu.waited += max(cycles, 1)
+        self._board.cpu.skip(cycles, 1)
+        self._board.cpu.waited += cycles
 
     def _call(self, entry: int, registers: dict[str, int]) -> None:
         cpu = self._board.cpu
-        for name, value in registers.items():
-            cpu[name] = value
+        self._context.dos.give(**registers)
         cpu["sp"] = self._context.peek_word(area.STKTOP) - OWN_STACK - 2 & 0xFFFF
         self._context.poke_words(cpu["sp"], BASIC_RETURN)
         cpu["pc"] = entry
@@ -199,8 +187,7 @@ class Basic:
     # Operations
 
     def run(self, name: Value) -> None:
-        context = self._context
-        data = context.file(name, ".BAS")
+        data = self._context.file(name, ".BAS")
         if not is_basic(data):
             raise Refused(f"{name!a} is no BASIC program")
         self._use(values.string(name), data)
@@ -233,7 +220,7 @@ class Basic:
         if len(body) < last - first:
             raise Refused(f"{name!a} is truncated: it has {len(body)} of {last - first + 1} bytes")
         body = body[: SUBSLOT_REGISTER - start]
-        self._drive.load(disk_name(values.string(name)), HEADER.size, start, body)
+        context.dos.load(disk_name(values.string(name)), HEADER.size, start, body)
         entry = (entry or first) + shift & 0xFFFF
         context.poke_words(area.SAVENT, entry)
         if option == "R":
@@ -259,19 +246,20 @@ class Basic:
 
 def give_stack_of_drive(board: Board) -> None:
     """Set up for a lone BLOAD file what BASIC would have on a machine with a drive."""
-    context = Context(board, lambda name: None)
-    if context.peek_word(area.BOTTOM) <= 0xC000:
-        context.poke_words(area.HIMEM, TOP_OF_BASIC)
-        lay_out_memory(context, STRING_ROOM)
-        board.cpu["sp"] = context.peek_word(area.STKTOP) - OWN_STACK
+    memory = DosMemory(board)
+    if memory.number(area.BOTTOM) <= 0xC000:
+        memory.set_number(area.HIMEM, TOP_OF_BASIC)
+        _lay_out_memory(memory, STRING_ROOM, Progress.files)
+        board.cpu["sp"] = memory.number(area.STKTOP) - OWN_STACK
 
 
-def lay_out_memory(context: Context, string_room: int) -> None:
+def _lay_out_memory(memory: DosMemory, string_room: int, files: int) -> None:
     """Below HIMEM are the buffers of files, below them the strings, and below those the stack."""
-    strings_end = context.peek_word(area.HIMEM) - (context.progress.files + 1) * FILE_ROOM - 2
-    if strings_end - string_room < context.peek_word(area.BOTTOM) + 2 * OWN_STACK:
+    strings_end = memory.number(area.HIMEM) - (files + 1) * FILE_ROOM - 2
+    if strings_end - string_room < memory.number(area.BOTTOM) + 2 * OWN_STACK:
         raise Refused("this leaves BASIC no room for its stack")
-    context.poke_words(area.MEMSIZ, strings_end, strings_end - string_room)
+    memory.set_number(area.MEMSIZ, strings_end)
+    memory.set_number(area.STKTOP, strings_end - string_room)
 
 
 class _Memory:
@@ -286,7 +274,7 @@ class _Memory:
         room = self._string_room if strings is None else values.whole(strings, 0, 0x7FFF)
         if top is not None:
             self._context.poke_words(area.HIMEM, values.whole(address(top), 0x8000, WORK_AREA))
-        lay_out_memory(self._context, room)
+        _lay_out_memory(self._context.dos.memory, room, self._context.progress.files)
         self._context.progress.forget()
 
     def set_files(self, count: Value) -> None:

@@ -5,6 +5,7 @@ import struct
 from msxbench.basic.words import Lacking, Refused
 from msxbench.msx import bios
 from msxbench.msx import work_area as area
+from msxbench.msx.models import GENERATIONS
 from msxbench.runtime.basic.context import Context
 from msxbench.runtime.basic.values import Value, address, byte, integer, string, whole
 
@@ -33,8 +34,8 @@ class Screen:
 
     def _require(self, generation: int, what: str) -> None:
         if self._generation < generation:
-            model = "msx2" if generation == 1 else "msx2+"
-            raise Refused(f"{what} needs an {model.upper()}, so use --model {model}")
+            model = GENERATIONS[generation]
+            raise Refused(f"{what} needs an {model}, so use --model {model.lower()}")
 
     def _change_register(self, register: int, mask: int, bits: int) -> None:
         value = self._context.peek(_copy_of(register)) & ~mask | bits
@@ -59,7 +60,8 @@ class Screen:
         context = self._context
         if mode == 9:
             raise Lacking("SCREEN 9")
-        self._require((mode > 3) + (mode > 8), f"SCREEN {mode}")
+        if mode > 3:
+            self._require(2 if mode > 8 else 1, f"SCREEN {mode}")
         context.call_bios(bios.CHGMOD, a=min(mode, 8))
         if self._generation > 0:
             context.call_sub_rom(bios.INIPLT)
@@ -68,7 +70,8 @@ class Screen:
 
     def width(self, value: Value) -> None:
         context, columns = self._context, whole(value, 1, 80)
-        self._require(columns > 40, f"WIDTH {columns}")
+        if columns > 40:
+            self._require(1, f"WIDTH {columns}")
         # Machines differ in the text screen that they start in, so a loader may count on screen 0.
         mode = 0 if columns > 32 else context.peek(area.OLDSCR)
         context.poke(area.LINL32 if mode else area.LINL40, columns)
@@ -125,8 +128,10 @@ class Screen:
     def _register(self, value: Value) -> int:
         """VDP(8) is the status, so the registers from 8 on have a number that is one higher."""
         number = whole(value, 0, 47)
-        self._require(number > 8, f"VDP({number})")
-        return number - 1 if number > 8 else number
+        if number <= 8:
+            return number
+        self._require(1, f"VDP({number})")
+        return number - 1
 
     def set_vdp(self, number: Value, value: Value) -> None:
         self._context.call_bios(bios.WRTVDP, c=self._register(number), b=byte(value))
@@ -179,13 +184,15 @@ class Screen:
 
     def copy_vram(self, operation: str, *given: Option) -> None:
         self._require_bitmap("COPY")
+        if operation not in LOGICAL_OPERATIONS:
+            raise Refused(f"{operation!a} is no logical operation")
         left, top, right, bottom, from_page, x, y, to_page = given
         width, height = integer(right) - integer(left), integer(bottom) - integer(top)
         source = integer(left), integer(top) + 256 * self._page(from_page)
         target = integer(x), integer(y) + 256 * self._page(to_page)
         directions = (width < 0) << 2 | (height < 0) << 3
         self._context.poke_words(area.SX, *source, *target, abs(width) + 1, abs(height) + 1)
-        self._context.poke(area.ARG, directions, _code_of(operation))
+        self._context.poke(area.ARG, directions, LOGICAL_OPERATIONS[operation])
         self._context.call_sub_rom(bios.BLTVV, hl=area.SX)
 
     def copy_file(self, operation: str, name: Value, x: Value, y: Value, page: Option) -> None:
@@ -211,12 +218,6 @@ class Screen:
         is_drawn = picture.any(axis=2, keepdims=True) | (operation == "PSET")
         np.copyto(target, picture, where=is_drawn)
         vdp.poke(start, np.packbits(pixels).tobytes())
-
-
-def _code_of(operation: str) -> int:
-    if operation not in LOGICAL_OPERATIONS:
-        raise Refused(f"{operation!a} is no logical operation")
-    return LOGICAL_OPERATIONS[operation]
 
 
 def _copy_of(register: int) -> int:

@@ -1,1 +1,1 @@
-"""Choosing a machine for a program, and starting it there."""
+"""What a machine starts from: its BIOS, and the medium that brings the program in."""

@@ -133,19 +133,15 @@ class CheckedRoutine(Routine):
                 try:
                     self._checked(entry, memory_of(number))
                 except MsxbenchError:
-                    results += bytes(
-                        number * SNAPSHOT_SIZE
-                    )  # which tells the sweep whose fault it is
+                    results += bytes(number * SNAPSHOT_SIZE)  # tells the sweep whose fault it is
                     raise
             if done.error:
                 raise done.error
             results += done.results
             return {first + number: cycles for number, cycles in done.long_calls.items()}
         cycles = {}
-        for number, state in enumerate(states, first):
-            result = self._checked(
-                judge.with_garbage(state, self._given), memory_of(number - first)
-            )
+        for number, state in enumerate(states):
+            result = self._checked(judge.with_garbage(state, self._given), memory_of(number))
             results += bytes(result)
-            cycles[number] = result.cycles
+            cycles[first + number] = result.cycles
         return cycles

@@ -64,11 +64,7 @@ class VisibleCode(NamedTuple):
     has_mapper: bool
 
 
-def prove(contract: Contract, entry: int, code: VisibleCode) -> Verdict:
-    return _Proof(contract, code).run(entry)
-
-
-class _Proof:
+class Proof:
     def __init__(self, contract: Contract, code: VisibleCode) -> None:
         self._contract, self._code = contract, code
         self._dirty = {name for name, parts in _FOLLOWED.items() if parts - contract.inputs}
@@ -210,11 +206,7 @@ class _Proof:
                 self._proving = False
 
 
-def outlook(contract: Contract, entry: int, code: VisibleCode) -> Outlook:
-    return _Survey(contract, code).look(entry)
-
-
-class _Survey(_Proof):
+class PathSurvey(Proof):
     """Goes on where a proof would give up, to find a path that changes what must be kept."""
 
     def look(self, entry: int) -> Outlook:

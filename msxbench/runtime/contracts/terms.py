@@ -9,7 +9,7 @@ from msxbench.isa import Instruction, decode
 from msxbench.msx.memory import BANK_SIZE, SUBSLOT_REGISTER
 from msxbench.program import Program
 from msxbench.runtime.calls.standins import stand_ins
-from msxbench.runtime.contracts.proof import Outlook, Verdict, VisibleCode, outlook, prove
+from msxbench.runtime.contracts.proof import Outlook, PathSurvey, Proof, Verdict, VisibleCode
 from msxbench.runtime.system import System
 
 RET = b"\xc9"
@@ -30,23 +30,21 @@ def terms_of(system: System, routine: str | int, address: int) -> Terms:
     setup = system.setup
     replaced = frozenset(stand_in.address for stand_in in stand_ins(system))
     banks = tuple((bank.chip, bank.number) for bank in system.board.slots.windows)
-    key: tuple[object, ...]
-    key = routine, replaced, banks, setup.firmware.main.data, setup.medium.mapper
-    key += (tuple(system.places.loads),)
+    loads = tuple(system.places.loads)
+    key = routine, replaced, banks, loads, setup.firmware.main.data, setup.medium.mapper
     is_bios = system.places.locate(address).chip == "bios"
     if is_bios and not setup.firmware.is_builtin:  # it is read anew for each machine
         return Terms(Contract(), None, Verdict.UNKNOWN)
     known = _known.setdefault(setup.firmware.main if is_bios else setup.program, {})
     if key not in known:
         contract, label = _find_header(system, routine, address)
-        known[key] = Terms(contract, label, prove(contract, address, _code(system, replaced)))
+        known[key] = Terms(contract, label, Proof(contract, _code(system)).run(address))
     return known[key]
 
 
 def outlook_of(system: System, contract: Contract, address: int) -> Outlook:
     """For a routine that is paged in, held to any contract."""
-    replaced = frozenset(stand_in.address for stand_in in stand_ins(system))
-    return outlook(contract, address, _code(system, replaced))
+    return PathSurvey(contract, _code(system)).look(address)
 
 
 def _find_header(system: System, routine: str | int, address: int) -> tuple[Contract, Span | None]:
@@ -64,7 +62,8 @@ def _find_header(system: System, routine: str | int, address: int) -> tuple[Cont
     return Contract(), None
 
 
-def _code(system: System, replaced: frozenset[int]) -> VisibleCode:
+def _code(system: System) -> VisibleCode:
+    replaced = {stand_in.address for stand_in in stand_ins(system)}
     slots, places, image = system.board.slots, system.places, system.setup.program.data
 
     def at(address: int) -> Instruction:

@@ -3,14 +3,14 @@
 Not done: Ctrl-C, Ctrl-S and Ctrl-P, and editing a line with more than Backspace.
 """
 
-from msxbench.msx.work_area import GETPNT, KEYBUF, KEYBUF_SIZE, PUTPNT
-from msxbench.runtime.dos.context import Calls, Context, NeedsKey
+from msxbench.msx.work_area import KEYBUF_SIZE
+from msxbench.runtime.dos.context import Calls, Dos, NeedsKey
 
 BACKSPACE, RETURN, END_OF_TEXT = 0x08, 0x0D, 0x1A
 
 
 class Console:
-    def __init__(self, dos: Context) -> None:
+    def __init__(self, dos: Dos) -> None:
         self._dos, self._cpu, self._memory = dos, dos.cpu, dos.memory
         self.calls: Calls = {
             0x01: self._input,
@@ -19,11 +19,11 @@ class Console:
             0x04: lambda: dos.answer(0),
             0x05: lambda: dos.answer(0),
             0x06: self._direct,
-            0x07: lambda: dos.answer(self._key()),
-            0x08: lambda: dos.answer(self._key()),
+            0x07: lambda: dos.answer(dos.take_key()),
+            0x08: lambda: dos.answer(dos.take_key()),
             0x09: self._print_string,
             0x0A: self._input_line,
-            0x0B: lambda: dos.answer(0xFF if self.has_key() else 0),
+            0x0B: lambda: dos.answer(0xFF if dos.has_key() else 0),
         }
 
     def next_character(self) -> None:
@@ -33,24 +33,14 @@ class Console:
             self._cpu["a"] = variables.text[-variables.unprinted]
             variables.unprinted -= 1
 
-    def has_key(self) -> bool:
-        return self._memory.number(GETPNT) != self._memory.number(PUTPNT)
-
-    def _key(self) -> int:
-        if not self.has_key():
-            raise NeedsKey
-        place = self._memory.number(GETPNT)
-        self._memory.set_number(GETPNT, KEYBUF + (place + 1 - KEYBUF) % KEYBUF_SIZE)
-        return self._memory.number(place, 1)
-
     def _input(self) -> None:
-        key = self._key()
+        key = self._dos.take_key()
         self._dos.print(bytes([key]))
         self._dos.answer(key)
 
     def _direct(self) -> None:
         if self._cpu["e"] == 0xFF:
-            self._dos.answer(self._key() if self.has_key() else 0)
+            self._dos.answer(self._dos.take_key() if self._dos.has_key() else 0)
         else:
             self._dos.print(bytes([self._cpu["e"]]))
 
@@ -64,7 +54,7 @@ class Console:
     def _line(self, longest: int) -> bytes:
         dos, variables = self._dos, self._dos.variables
         for _ in range(KEYBUF_SIZE):
-            key = self._key()
+            key = dos.take_key()
             if key == RETURN:
                 line, variables.line = variables.line, b""
                 dos.print(b"\r")

@@ -1,9 +1,9 @@
 """What all of the drive's calls work on, and the part of it that goes into a state."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from msxbench.disks import names
 from msxbench.disks.fat import ROOT, Entry, Volume
@@ -11,10 +11,11 @@ from msxbench.disks.sectors import Sectors
 from msxbench.hardware.board import Board
 from msxbench.hardware.device import State, checked, checked_list
 from msxbench.hardware.events import Event
-from msxbench.runtime.dos.paging import Paging
+from msxbench.msx.work_area import GETPNT, KEYBUF, KEYBUF_SIZE, PUTPNT
+from msxbench.runtime.dos.memory import DosMemory
 from msxbench.runtime.dos.resident import resident
 
-Calls = dict[int, Callable[[], None]]  # by their number, which a program gives in C
+Calls = dict[int, Callable[[], object]]  # by their number, which a program gives in C
 CONSOLE, NOWHERE = 0, 1  # in the place of a directory entry, for a handle of a device
 DEVICES = {b"CON": CONSOLE, b"NUL": NOWHERE, b"AUX": NOWHERE, b"PRN": NOWHERE, b"LST": NOWHERE}
 MOST_TEXT = 1 << 20  # of what a program prints, the last so many bytes are kept
@@ -43,7 +44,7 @@ class Error(IntEnum):
     FILE_NOT_FOUND = 0xD7
     INVALID_FILENAME = 0xDA
     INVALID_DRIVE = 0xDB
-    INVALID_MSX_DOS_CALL = 0xDC
+    INVALID_MSX_DOS_CALL = 0xDC  # never given, but call 66h explains it
     SECTOR_NOT_FOUND = 0xF9
 
 
@@ -97,11 +98,10 @@ class DosState:
         }
 
     def load(self, state: State) -> None:
-        plain: dict[str, Any] = DosState().save()
-        for name in (one.name for one in fields(self)):
-            if type(state[name]) is not type(plain[name]):
+        for name, plain in DosState().save().items():
+            if type(state[name]) is not type(plain):
                 raise ValueError(f"the drive's {name} is of the wrong type")
-        vars(self).update({name: state[name] for name in plain})
+            setattr(self, name, state[name])
         self.handles = {
             str(checked(int(number), 64)): checked_list(handle, 4, 1 << 32)
             for number, handle in state["handles"].items()
@@ -115,9 +115,9 @@ class DosState:
         checked(len(self.pattern) - 11, 1)
 
 
-class Context:
+class Dos:
     def __init__(self, board: Board, image: bytes, fail: Callable[[str], NoReturn]) -> None:
-        self.board, self.cpu, self.memory = board, board.cpu, Paging(board)
+        self.board, self.cpu, self.memory = board, board.cpu, DosMemory(board)
         self.volume = Volume(Sectors(image))
         self.variables = DosState()
         self.symbols = resident().symbols
@@ -140,8 +140,23 @@ class Context:
         """As CP/M does: in A and L, with B and H clear."""
         self.cpu["a"], self.cpu["b"], self.cpu["hl"] = value, 0, value
 
+    def give(self, **registers: int) -> None:
+        for name, value in registers.items():
+            self.cpu[name] = value
+
     def set_carry(self, carry: bool) -> None:
         self.cpu["f"] = self.cpu["f"] & ~1 | carry
+
+    def has_key(self) -> bool:
+        return self.memory.number(GETPNT) != self.memory.number(PUTPNT)
+
+    def take_key(self) -> int:
+        """The next in the BIOS's buffer."""
+        if not self.has_key():
+            raise NeedsKey
+        place = self.memory.number(GETPNT)
+        self.memory.set_number(GETPNT, KEYBUF + (place + 1 - KEYBUF) % KEYBUF_SIZE)
+        return self.memory.number(place, 1)
 
     def require_drive(self, number: int) -> None:
         """0 is the current drive, and 1 is A."""

@@ -1,11 +1,14 @@
 """The file calls of MSX-DOS 1, which take a file control block (FCB) in DE."""
 
 import struct
+from collections.abc import Callable
+from functools import partial
+from math import ceil
 
 from msxbench.disks import names
 from msxbench.disks.fat import HIDDEN, READ_ONLY, SYSTEM, DiskFull, Entry
 from msxbench.disks.sectors import ENTRY_SIZE, SECTOR_SIZE
-from msxbench.runtime.dos.context import CONSOLE, DEVICES, CallFailed, Calls, Context, Error
+from msxbench.runtime.dos.context import CONSOLE, DEVICES, CallFailed, Calls, Dos, Error
 
 RECORD = 128
 # Offsets in an FCB. PLACE is among the bytes that are DOS's own.
@@ -16,11 +19,11 @@ _DEVICE = 0x40  # drive A, and a file that was not changed
 
 
 class ControlBlocks:
-    def __init__(self, dos: Context) -> None:
+    def __init__(self, dos: Dos) -> None:
         self._dos, self._cpu, self._memory = dos, dos.cpu, dos.memory
-        self.calls: Calls = {
+        plain: Calls = {
             0x0F: self._open,
-            0x10: lambda: dos.answer(0),  # all was written at once
+            0x10: lambda: None,  # close: all was written at once
             0x11: self._search_first,
             0x12: self._search_next,
             0x13: self._delete,
@@ -31,11 +34,18 @@ class ControlBlocks:
             0x21: lambda: self._at_random(is_write=False),
             0x22: lambda: self._at_random(is_write=True),
             0x23: self._file_size,
+            0x28: lambda: self._at_random(is_write=True),
+        }
+        self.calls: Calls = {
+            **{number: partial(self._then_succeed, work) for number, work in plain.items()},
             0x24: lambda: self._set(RANDOM_RECORD, self._current_record(), 3),
             0x26: self._write_block,
             0x27: self._read_block,
-            0x28: lambda: self._at_random(is_write=True),
         }
+
+    def _then_succeed(self, work: Callable[[], object]) -> None:
+        work()
+        self._dos.answer(0)
 
     def _get(self, offset: int, size: int = 1) -> int:
         return self._memory.number(self._cpu["de"] + offset & 0xFFFF, size)
@@ -62,13 +72,11 @@ class ControlBlocks:
     def _matching(self) -> list[Entry]:
         return self._files(self._name())
 
-    def _is_device(self) -> bool:
-        return self._memory.read(self._cpu["de"] + NAME & 0xFFFF, 8).upper().rstrip() in DEVICES
+    def _device(self) -> int | None:
+        return DEVICES.get(self._memory.read(self._cpu["de"] + NAME & 0xFFFF, 8).upper().rstrip())
 
     def _open(self) -> None:
-        if self._is_device():
-            self._dos.answer(0)
-        else:
+        if self._device() is None:
             self._opened(self._matching()[0])
 
     def _opened(self, entry: Entry) -> None:
@@ -76,8 +84,8 @@ class ControlBlocks:
         self._memory.write(self._cpu["de"] + NAME, entry.name)
         self._memory.write(self._cpu["de"] + FILE_SIZE, struct.pack("<IHHBBHI", *details))
         self._set(RECORD_SIZE, 0)
-        self._set(RECORD_COUNT, _records_in_extent(entry, self._get(EXTENT)))
-        self._dos.answer(0)
+        left = ceil(entry.size / RECORD) - self._get(EXTENT) * RECORD
+        self._set(RECORD_COUNT, max(0, min(left, RECORD)))
 
     def _entry(self) -> Entry:
         """The file that the FCB was opened with."""
@@ -91,8 +99,7 @@ class ControlBlocks:
 
     def _create(self) -> None:
         volume, directory, name = self._dos.volume, self._dos.variables.directory, self._name()
-        if self._is_device():
-            self._dos.answer(0)
+        if self._device() is not None:
             return
         if not names.is_valid(name):
             raise CallFailed(Error.INVALID_FILENAME)
@@ -105,7 +112,8 @@ class ControlBlocks:
         entries = [entry for entry in self._matching() if not entry.attributes & READ_ONLY]
         for entry in entries:
             self._dos.volume.delete(entry)
-        self._dos.answer(0 if entries else 0xFF)
+        if not entries:
+            raise CallFailed(Error.READ_ONLY_FILE)
 
     def _rename(self) -> None:
         volume = self._dos.volume
@@ -114,7 +122,6 @@ class ControlBlocks:
             if not names.is_valid(name) or volume.find(self._dos.variables.directory, name):
                 raise CallFailed(Error.DUPLICATE_FILENAME)
             volume.store(entry._replace(name=name))
-        self._dos.answer(0)
 
     def _search_first(self) -> None:
         self._dos.variables.pattern = self._name()
@@ -129,11 +136,9 @@ class ControlBlocks:
         self._dos.variables.found_place = entry.place
         data = b"\x01" + entry.name + bytes([0, entry.attributes]) + entry.pack()[13:]
         self._memory.write(self._dos.variables.transfer_address, data)
-        self._dos.answer(0)
 
     def _file_size(self) -> None:
-        self._set(RANDOM_RECORD, -(-self._matching()[0].size // RECORD), 3)
-        self._dos.answer(0)
+        self._set(RANDOM_RECORD, ceil(self._matching()[0].size / RECORD), 3)
 
     # Records of 128 bytes
 
@@ -159,22 +164,21 @@ class ControlBlocks:
             self._write(record * RECORD, RECORD)
         elif not self._read(record, RECORD, 1):
             raise CallFailed(Error.END_OF_FILE)
-        self._dos.answer(0)
 
     def _read(self, record: int, record_size: int, count: int) -> int:
         """Returns how many records there were. A last one that is short is filled with zeros."""
-        if self._is_device():
+        if self._device() is not None:
             self._dos.fail("the built-in DOS cannot read a device, such as CON, with an FCB")
         address = self._dos.variables.transfer_address
         wanted = min(count * record_size, 0x10000)
         size = self._dos.load_part(self._entry(), record * record_size, address, wanted)
         self._memory.write(address + size, bytes(-size % record_size))
-        return -(-size // record_size)
+        return ceil(size / record_size)
 
     def _write(self, position: int, size: int) -> None:
         """With no bytes to write, the file is made to end there."""
-        if self._is_device():
-            if DEVICES[self._name()[:8].upper().rstrip()] == CONSOLE:
+        if self._device() is not None:
+            if self._device() == CONSOLE:
                 text = self._memory.read(self._dos.variables.transfer_address, min(size, 0xFFFF))
                 self._dos.print(text.partition(b"\x1a")[0])
             return
@@ -207,8 +211,3 @@ class ControlBlocks:
         self._write(record * record_size, self._cpu["hl"] * record_size)
         self._set(RANDOM_RECORD, record + self._cpu["hl"], width)
         self._cpu["a"] = 0
-
-
-def _records_in_extent(entry: Entry, extent: int) -> int:
-    records = -(-entry.size // RECORD)
-    return max(0, min(records - extent * RECORD, RECORD))

@@ -4,8 +4,7 @@ Not emulated: a disk controller's registers, the time that a disk takes, and a s
 """
 
 from collections.abc import Callable
-from functools import partial
-from typing import NoReturn, Protocol
+from typing import NoReturn
 
 from msxbench.disks.fat import DiskFull, Volume
 from msxbench.disks.sectors import Sectors
@@ -16,10 +15,10 @@ from msxbench.hardware.device import State
 from msxbench.hardware.memory.ram import MappedRam
 from msxbench.runtime.dos import resident as entries
 from msxbench.runtime.dos.console import Console
-from msxbench.runtime.dos.context import CallFailed, Context, DosState, Error, NeedsKey
+from msxbench.runtime.dos.context import CallFailed, Calls, Dos, DosState, Error, NeedsKey
 from msxbench.runtime.dos.control_blocks import FAIL_WITH_1, ControlBlocks
 from msxbench.runtime.dos.handles import Handles
-from msxbench.runtime.dos.paging import slot_byte
+from msxbench.runtime.dos.memory import slot_byte
 from msxbench.runtime.dos.paths import Paths
 from msxbench.runtime.dos.resident import BOOT_ENTRY, BOOT_SECTOR, drive_memory, is_resident
 from msxbench.runtime.dos.segments import Segments
@@ -31,28 +30,21 @@ TRAP_CYCLES, CALL_CYCLES = 100, 400  # of any trap, and more for a call of DOS, 
 _FIRST_OF_DOS_2 = 0x31
 _BOOT_STACK = 0xC200
 _PHYDIO = 0x0144
-_NAMES_OF_LACKING = {0x54: "HMOVE", 0x60: "FORK", 0x61: "JOIN", 0x67: "FORMAT", 0x68: "RAMD"}
-
-
-class BasicStarter(Protocol):
-    """What takes over where a real machine would start BASIC."""
-
-    def start(self, name: str) -> None: ...
-
-    def resume(self) -> None: ...
+_MOST_AT_ONCE = 100  # commands; a batch file may start itself
+_LACKING = {0x54: "HMOVE", 0x60: "FORK", 0x61: "JOIN", 0x67: "FORMAT", 0x68: "RAMD"}
 
 
 class Drive:
-    basic: BasicStarter
+    start_loader: Callable[[str], None]  # takes over where a real machine would start BASIC
 
     def __init__(self, board: Board, image: bytes, fail: Callable[[str], NoReturn]) -> None:
-        self._board, self._cpu = board, board.cpu
-        self.dos = dos = Context(board, image, fail)
-        self.symbols, self.on_load, self.load = dos.symbols, dos.on_load, dos.load
+        self._board, self._cpu, self._slot = board, board.cpu, slot_byte(board.parts.slot)
+        self.dos = dos = Dos(board, image, fail)
+        self._symbols, self.on_load = dos.symbols, dos.on_load
         console, paths, services = Console(dos), Paths(dos), Services(dos)
         segments = Segments(dos, board.ram) if isinstance(board.ram, MappedRam) else None
-        self._shell = shell = Shell(dos, paths, segments, self._start_basic)
-        self._calls = {
+        self.shell = shell = Shell(dos, paths, segments, self._start_basic)
+        self._calls: Calls = {
             0x00: lambda: shell.end_program(0),
             0x62: lambda: shell.end_program(board.cpu["b"]),
             **console.calls,
@@ -80,9 +72,8 @@ class Drive:
             "enable_slot": memory.enable_slot,
             "open_slot": memory.open_slot,
             "close_slot": memory.close_slot,
-            "warm_boot": lambda: self._shell.end_program(0),
-            "next_command": self._shell.next_command,
-            "basic_return": lambda: self.basic.resume(),
+            "warm_boot": lambda: self.shell.end_program(0),
+            "next_command": self.shell.next_command,
             "boot_return": self._call_boot_sector,
             "physical_io": services.disk_io,
             "show_disk_rom": lambda: memory.show(board.cartridge, 1),
@@ -95,23 +86,23 @@ class Drive:
             named["open_segment"] = segments.open_segment
             named["close_segment"] = segments.close_segment
             for number, routine in enumerate(segments.routines):
-                self._in_ram[self.symbols["mapper_routines"] + 3 * number] = routine
-        self._in_ram |= {self.symbols[f"trap_{name}"]: work for name, work in named.items()}
+                self._in_ram[self._symbols["mapper_routines"] + 3 * number] = routine
+        self._in_ram |= {self._symbols[f"trap_{name}"]: work for name, work in named.items()}
         watch = board.watch.execute(self._at_ram_trap)
         for address in self._in_ram:
             watch.add("ram", address)
 
     def _set_rom_traps(self, services: Services) -> None:
-        cpu, watch = self._cpu, self._board.watch
+        give, watch = self.dos.give, self._board.watch
         self._in_rom: dict[int, Callable[[], None]] = {
             entries.DSKIO: services.disk_io,
-            entries.DSKCHG: services.disk_change,
+            entries.DSKCHG: lambda: give(a=0, b=1, f=0x44),  # it is the same disk
             entries.GETDPB: services.get_parameters,
-            entries.CHOICE: partial(cpu.__setitem__, "hl", 0),
+            entries.CHOICE: lambda: give(hl=0),
             entries.DSKFMT: lambda: self.dos.fail("the built-in disk ROM lacks DSKFMT (401Ch)"),
             entries.FORMAT: lambda: self.dos.fail("the built-in disk ROM lacks FORMAT (4025h)"),
             entries.START_BASIC: lambda: self._start_basic("AUTOEXEC.BAS"),
-            entries.GETSLT: partial(cpu.__setitem__, "a", slot_byte(self._board.parts.slot)),
+            entries.GETSLT: lambda: give(a=self._slot),
         }
         in_rom = watch.execute(self._at_rom_trap)
         for address in self._in_rom:
@@ -138,9 +129,9 @@ class Drive:
 
     def _at_hook(self, address: int) -> None:
         """Going straight there needs nothing of page 0, and leaves interrupts on."""
-        hook = entries.physical_io_hook(slot_byte(self._board.parts.slot))
+        hook = entries.physical_io_hook(self._slot)
         if self._board.slots.peek_block(address, address + len(hook)) == hook:
-            self._cpu["pc"] = self.symbols["physical_io"]
+            self._cpu["pc"] = self._symbols["physical_io"]
             self._cpu.skip(11, 1)
 
     def _trap(self, address: int, work: Callable[[], None]) -> None:
@@ -155,14 +146,16 @@ class Drive:
 
     def _call(self) -> None:
         cpu, number, variables = self._cpu, self._cpu["c"], self.dos.variables
+        if number in _LACKING:
+            self.dos.fail(f"the built-in DOS lacks the call {number:02X}h (_{_LACKING[number]})")
         if number not in self._calls:
-            self._lack(number)
+            self.dos.fail(f"the program makes the call {number:02X}h, which MSX-DOS does not have")
         try:
             self._calls[number]()
             if number >= _FIRST_OF_DOS_2:
                 cpu["a"] = 0
         except NeedsKey:
-            cpu["pc"] = self.symbols["bdos_wait"]
+            cpu["pc"] = self._symbols["bdos_wait"]
             return
         except CallFailed as refusal:
             self._refuse(number, refusal.code)
@@ -171,14 +164,8 @@ class Drive:
         cpu.skip(CALL_CYCLES, 0)
         # Programs test the flags without looking at A, as they are after `or a`.
         cpu["f"] = cpu["a"] & 0x80 if cpu["a"] else 0x44
-        if variables.unprinted and cpu.pc == self.symbols["bdos"]:
-            cpu["pc"] = self.symbols["bdos_print"]
-
-    def _lack(self, number: int) -> NoReturn:
-        if number in _NAMES_OF_LACKING:
-            name = _NAMES_OF_LACKING[number]
-            self.dos.fail(f"the built-in DOS lacks the call {number:02X}h (_{name})")
-        self.dos.fail(f"the program makes the call {number:02X}h, which MSX-DOS does not have")
+        if variables.unprinted and cpu.pc == self._symbols["bdos"]:
+            cpu["pc"] = self._symbols["bdos_print"]
 
     def _refuse(self, number: int, code: Error) -> None:
         self.dos.variables.last_error = code.value
@@ -202,13 +189,9 @@ class Drive:
 
     def install(self) -> None:
         """Set up what the disk ROM of a real machine does as it starts."""
-        parts = self._board.parts
-        slots = slot_byte(parts.model.ram_slot), slot_byte(parts.slot)
-        for address, data in drive_memory(self.volume.geometry, *slots).items():
+        ram_slot = slot_byte(self._board.parts.model.ram_slot)
+        for address, data in drive_memory(self.volume.geometry, ram_slot, self._slot).items():
             self.dos.memory.write(address, data)
-
-    def start_program(self, name: str, code: bytes | None, arguments: str) -> None:
-        self._shell.start_program(name, code, arguments)
 
     def boot(self, command: str) -> None:
         """Start the disk, with a command in the place of its own if one is given."""
@@ -226,12 +209,12 @@ class Drive:
             return
         is_second = variables.boot_calls == 2
         if is_second:
-            self._shell.install()
+            self.shell.install()
         else:
             memory.write(BOOT_SECTOR, self.volume.sectors.sector(0))
             memory.write(entries.SECTOR_BUFFER, self.volume.sectors.sector(0))
         memory.show(self._board.cartridge, 1)
-        memory.set_number(_BOOT_STACK - 2, self.symbols["boot_return"])
+        memory.set_number(_BOOT_STACK - 2, self._symbols["boot_return"])
         cpu["sp"], cpu["pc"] = _BOOT_STACK - 2, BOOT_ENTRY
         cpu["hl"], cpu["de"] = entries.DISK_ERROR_HANDLER, entries.SHOW_RAM
         cpu["a"], cpu["f"] = 0, int(is_second)
@@ -240,12 +223,12 @@ class Drive:
     def _start_command(self, command: str) -> None:
         variables = self.dos.variables
         variables.commands = [command or first_command(self.volume) or self._nothing_starts()]
-        self._shell.next_command()
+        self.shell.next_command()
         # Those that take no time are done at once, so that the start is a program's first step.
-        for _ in range(100):
-            if self._cpu.pc != self.symbols["next_command"] or variables.unprinted:
+        for _ in range(_MOST_AT_ONCE):
+            if self._cpu.pc != self._symbols["next_command"] or variables.unprinted:
                 break
-            self._shell.next_command()
+            self.shell.next_command()
 
     def _nothing_starts(self) -> NoReturn:
         message = "the disk starts nothing: it has no boot code, AUTOEXEC.BAT or AUTOEXEC.BAS"
@@ -259,7 +242,7 @@ class Drive:
         self.dos.variables.commands.clear()
         self.dos.memory.show(self._board.firmware, 0, 1)
         self.dos.memory.show(self._board.ram, 2)
-        self.basic.start(name)
+        self.start_loader(name)
 
     @property
     def output(self) -> str:
@@ -278,14 +261,6 @@ class Drive:
 
     def insert(self, image: bytes) -> None:
         self.dos.volume = Volume(Sectors(image))
-
-    def read_file(self, path: str) -> bytes:
-        """By a name as a program gives it. Raises `MsxbenchError` if there is none."""
-        name = path[2:] if path[:2].upper() == "A:" else path
-        entry = self.volume.entry_of(name, self.dos.variables.directory)
-        if not entry or not entry.is_file:
-            raise MsxbenchError(f"there is no file {path} on the disk")
-        return self.volume.read(entry)
 
     def kept(self) -> bytes:
         """What was written, packed. The window asks in every frame."""

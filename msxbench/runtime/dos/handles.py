@@ -4,15 +4,7 @@ from msxbench.disks import names
 from msxbench.disks.fat import READ_ONLY, Entry
 from msxbench.msx.work_area import LINLEN
 from msxbench.runtime.dos.console import Console
-from msxbench.runtime.dos.context import (
-    CONSOLE,
-    DEVICES,
-    NOWHERE,
-    CallFailed,
-    Calls,
-    Context,
-    Error,
-)
+from msxbench.runtime.dos.context import CONSOLE, DEVICES, NOWHERE, CallFailed, Calls, Dos, Error
 from msxbench.runtime.dos.paths import Paths
 
 MOST_HANDLES = 64
@@ -21,14 +13,14 @@ NO_WRITE, NO_READ = 1, 2
 
 
 class Handles:
-    def __init__(self, dos: Context, paths: Paths, console: Console) -> None:
+    def __init__(self, dos: Dos, paths: Paths, console: Console) -> None:
         self._dos, self._cpu, self._memory = dos, dos.cpu, dos.memory
         self._paths, self._console = paths, console
         self.calls: Calls = {
             0x43: self._open,
             0x44: self._create,
             0x45: self._close,
-            0x46: self._ensure,
+            0x46: self._handle,  # ensure: all was written at once
             0x47: lambda: self._add(list(self._handle())),
             0x48: self._read,
             0x49: self._write,
@@ -91,9 +83,6 @@ class Handles:
             else:
                 self._cpu["b"] = 0xFF
 
-    def _ensure(self) -> None:
-        self._handle()  # all was written at once
-
     def _close(self) -> None:
         self._handle()
         del self._dos.variables.handles[str(self._cpu["b"])]
@@ -153,7 +142,7 @@ class Handles:
             case 0:
                 cpu["de"] = 0x40 if is_at_end else 0
             case 2:
-                is_ready = self._console.has_key() if place == CONSOLE else not is_at_end
+                is_ready = self._dos.has_key() if place == CONSOLE else not is_at_end
                 cpu["e"] = 0xFF if is_ready else 0
             case 3:
                 cpu["e"] = 0xFF

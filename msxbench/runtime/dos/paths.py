@@ -4,18 +4,9 @@ import re
 import struct
 
 from msxbench.disks import names
-from msxbench.disks.fat import (
-    ARCHIVE,
-    DIRECTORY,
-    HIDDEN,
-    LABEL,
-    READ_ONLY,
-    ROOT,
-    SYSTEM,
-    Entry,
-)
+from msxbench.disks.fat import ARCHIVE, DIRECTORY, HIDDEN, LABEL, READ_ONLY, ROOT, SYSTEM, Entry
 from msxbench.disks.sectors import DamagedDisk
-from msxbench.runtime.dos.context import CallFailed, Calls, Context, Error
+from msxbench.runtime.dos.context import CallFailed, Calls, Dos, Error
 
 # After the documented fields come the entry's place and directory, and what was searched for.
 _INFO = struct.Struct("<B13sBHHHIBIH11sB")
@@ -27,7 +18,7 @@ _DEEPEST = 32
 
 
 class Paths:
-    def __init__(self, dos: Context) -> None:
+    def __init__(self, dos: Dos) -> None:
         self._dos, self._cpu, self._memory = dos, dos.cpu, dos.memory
         self.calls: Calls = {
             0x40: self._find_first,
@@ -89,9 +80,9 @@ class Paths:
                 raise CallFailed(Error.FILE_EXISTS)
             self._require_free(old)
         kept = attributes & (READ_ONLY | HIDDEN | SYSTEM | DIRECTORY)
-        return self._dos.volume.create(
-            directory, name, kept if kept & DIRECTORY else kept | ARCHIVE
-        )
+        if not kept & DIRECTORY:
+            kept |= ARCHIVE
+        return self._dos.volume.create(directory, name, kept)
 
     def _require_free(self, entry: Entry) -> None:
         if entry.attributes & READ_ONLY:
@@ -198,11 +189,11 @@ class Paths:
     def _current_directory(self) -> None:
         self._dos.require_drive(self._cpu["b"])
         path = "\\".join(self.parts_of(self._dos.variables.directory))
-        self._memory.write(self._cpu["de"], path.encode("latin-1") + b"\0")
+        self._memory.set_text(self._cpu["de"], path)
 
     def _whole_path(self) -> None:
         path = self._dos.variables.whole_path
-        self._memory.write(self._cpu["de"], path.encode("latin-1", "replace") + b"\0")
+        self._memory.set_text(self._cpu["de"], path)
         self._cpu["hl"] = self._cpu["de"] + path.rfind("\\") + 1 & 0xFFFF
 
     # Parsing

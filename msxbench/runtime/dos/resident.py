@@ -20,8 +20,8 @@ DISK_ERROR_HANDLER, SHOW_DISK_ROM, SHOW_RAM, H_PHYD = 0xF323, 0xF368, 0xF36B, 0x
 DOS_VERSION = 0xF313  # 0 under MSX-DOS 1
 
 # The entries of a disk ROM.
-DSKIO, DSKCHG, GETDPB, CHOICE, DSKFMT, MTOFF = range(0x4010, 0x4022, 3)
-START_BASIC, FORMAT, STOP_DRIVES, GETSLT = 0x4022, 0x4025, 0x4029, 0x402D
+DSKIO, DSKCHG, GETDPB, CHOICE, DSKFMT = 0x4010, 0x4013, 0x4016, 0x4019, 0x401C
+START_BASIC, FORMAT, GETSLT = 0x4022, 0x4025, 0x402D
 ROM_INIT = 0x4040
 _RET, _JP = b"\xc9", b"\xc3"
 # Each entry has a byte for its trap, and then a `ret`.
@@ -43,10 +43,8 @@ def code_between(start: int, stop: int) -> bytes:
 def is_resident(slots: Slots, address: int) -> bool:
     """Whether our code is there. A program that needs no DOS may have put its own in its place."""
     symbols = resident().symbols
-    for start, stop in (
-        (DOS_ENTRY, symbols["dos_end"]),
-        (symbols["drive_code"], symbols["drive_end"]),
-    ):
+    of_dos = DOS_ENTRY, symbols["dos_end"]
+    for start, stop in of_dos, (symbols["drive_code"], symbols["drive_end"]):
         if start <= address < stop:
             first, last = max(address - 1, start), min(address + 3, stop)
             return slots.peek_block(first, last) == code_between(first, last)

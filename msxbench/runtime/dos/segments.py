@@ -5,15 +5,15 @@ from functools import partial
 
 from msxbench.hardware.memory.ram import MappedRam
 from msxbench.msx.memory import PAGE_SIZE
-from msxbench.runtime.dos.context import Context
-from msxbench.runtime.dos.paging import slot_byte
+from msxbench.runtime.dos.context import Dos
+from msxbench.runtime.dos.memory import slot_byte
 
 FREE, USER, SYSTEM = range(3)
 _MAPPER_DEVICE = 4
 
 
 class Segments:
-    def __init__(self, dos: Context, ram: MappedRam) -> None:
+    def __init__(self, dos: Dos, ram: MappedRam) -> None:
         self._dos, self._cpu, self._memory, self._ram = dos, dos.cpu, dos.memory, ram
         model = dos.board.parts.model
         self._slot, self._count = slot_byte(model.ram_slot), min(model.ram_size // PAGE_SIZE, 255)

@@ -1,11 +1,11 @@
 """The calls about the drive, its sectors, the time, the environment and DOS itself."""
 
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from msxbench.disks.fat import YEAR
 from msxbench.disks.sectors import SECTOR_SIZE
-from msxbench.runtime.dos.context import CallFailed, Calls, Context, Error
+from msxbench.runtime.dos.context import CallFailed, Calls, Dos, Error
 from msxbench.runtime.dos.resident import (
     DOS_VERSION,
     DRIVE_PARAMETERS,
@@ -18,7 +18,7 @@ _RECORD_NOT_FOUND, _NOT_READY = 8, 2  # errors of DSKIO
 
 
 class Services:
-    def __init__(self, dos: Context) -> None:
+    def __init__(self, dos: Dos) -> None:
         self._dos, self._cpu, self._memory = dos, dos.cpu, dos.memory
         self.calls: Calls = {
             0x0C: lambda: dos.answer(0x22),  # the version of CP/M
@@ -36,21 +36,21 @@ class Services:
             0x2F: lambda: self._absolute(is_write=False),
             0x30: lambda: self._absolute(is_write=True),
             0x31: self._disk_parameters,
-            0x57: lambda: self._give(de=dos.variables.transfer_address),
-            0x58: lambda: self._give(b=0),
+            0x57: lambda: dos.give(de=dos.variables.transfer_address),
+            0x58: lambda: dos.give(b=0),
             0x5F: self._accept,  # flushing buffers
             0x63: self._accept,  # the routines for an abort and a disk error, which never come
             0x64: self._accept,
-            0x65: lambda: self._give(b=dos.variables.last_error),
+            0x65: lambda: dos.give(b=dos.variables.last_error),
             0x66: self._explain,
-            0x69: lambda: self._give(b=2),  # the number of buffers
-            0x6A: lambda: self._give(d=dos.cpu["b"]),  # no drive stands for another
+            0x69: lambda: dos.give(b=2),  # the number of buffers
+            0x6A: lambda: dos.give(d=dos.cpu["b"]),  # no drive stands for another
             0x6B: self._get_variable,
             0x6C: self._set_variable,
             0x6D: self._find_variable,
-            0x6E: lambda: self._give(b=0),  # disks are checked
+            0x6E: lambda: dos.give(b=0),  # disks are checked
             0x6F: self._version,
-            0x70: lambda: self._give(b=0),  # nothing is redirected
+            0x70: lambda: dos.give(b=0),  # nothing is redirected
         }
         # CP/M has these, and MSX-DOS documents that they only return zero.
         for number in 0x1C, 0x1D, 0x1E, 0x1F, 0x20, 0x25, 0x29:
@@ -59,26 +59,22 @@ class Services:
     def _accept(self) -> None:
         self._cpu["a"] = 0
 
-    def _give(self, **registers: int) -> None:
-        for name, value in registers.items():
-            self._cpu[name] = value
-
     def _set_transfer_address(self, address: int) -> None:
         self._dos.variables.transfer_address = address
         self._accept()
 
     def _version(self) -> None:
         if self._memory.number(DOS_VERSION, 1):
-            self._give(bc=0x0231, de=0x0231)
+            self._dos.give(bc=0x0231, de=0x0231)
         else:
-            self._give(b=0)
+            self._dos.give(b=0)
 
     def _explain(self) -> None:
         code = self._cpu["b"]
         known = {error.value: error.name.replace("_", " ").capitalize() for error in Error}
         text = known.get(code, f"{'System' if code >= 0x40 else 'User'} error {code}")
-        self._memory.write(self._cpu["de"], text.encode() + b"\0")
-        self._give(b=0 if code in known else code)
+        self._memory.set_text(self._cpu["de"], text)
+        self._dos.give(b=0 if code in known else code)
 
     # The time is that since power-on, so that every run is the same.
 
@@ -97,15 +93,15 @@ class Services:
         is_valid = 1980 <= wanted.year < 2080
         if is_valid:
             self._dos.variables.clock += int((wanted - now).total_seconds())
-        self._give(a=0 if is_valid else 0xFF)
+        self._dos.give(a=0 if is_valid else 0xFF)
 
     def _date(self) -> None:
-        today: date = self._now()
-        self._give(hl=today.year, d=today.month, e=today.day, a=today.isoweekday() % 7)
+        today = self._now()
+        self._dos.give(hl=today.year, d=today.month, e=today.day, a=today.isoweekday() % 7)
 
     def _time(self) -> None:
         now = self._now()
-        self._give(h=now.hour, l=now.minute, d=now.second, e=0, a=0)
+        self._dos.give(h=now.hour, l=now.minute, d=now.second, e=0, a=0)
 
     # The environment
 
@@ -138,8 +134,8 @@ class Services:
         volume, geometry = self._dos.volume, self._dos.volume.geometry
         self._dos.require_drive(self._cpu["e"])
         self._memory.write(FAT_BUFFER, volume.fat()[: 3 * SECTOR_SIZE])
-        self._give(a=geometry.cluster_sectors, bc=SECTOR_SIZE, de=geometry.clusters)
-        self._give(hl=volume.free_clusters(), ix=DRIVE_PARAMETERS, iy=FAT_BUFFER)
+        self._dos.give(a=geometry.cluster_sectors, bc=SECTOR_SIZE, de=geometry.clusters)
+        self._dos.give(hl=volume.free_clusters(), ix=DRIVE_PARAMETERS, iy=FAT_BUFFER)
 
     def _disk_parameters(self) -> None:
         geometry = self._dos.volume.geometry
@@ -170,15 +166,11 @@ class Services:
         """DSKIO and PHYDIO: B sectors from DE on, to HL; with carry, from HL."""
         cpu = self._cpu
         if cpu["a"]:
-            self._give(a=_NOT_READY, f=1)
+            self._dos.give(a=_NOT_READY, f=1)
         elif self._move_sectors(cpu["de"], cpu["b"], cpu["hl"], is_write=bool(cpu["f"] & 1)):
-            self._give(a=0, b=0, f=0x44)
+            self._dos.give(a=0, b=0, f=0x44)
         else:
-            self._give(a=_RECORD_NOT_FOUND, f=1)
-
-    def disk_change(self) -> None:
-        """DSKCHG: it is the same disk."""
-        self._give(a=0, b=1, f=0x44)
+            self._dos.give(a=_RECORD_NOT_FOUND, f=1)
 
     def get_parameters(self) -> None:
         """GETDPB."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from msxbench.disks import names
 from msxbench.disks.fat import Entry
 from msxbench.errors import MsxbenchError, Unsupported
-from msxbench.runtime.dos.context import CallFailed, Context, standard_handles
+from msxbench.runtime.dos.context import CallFailed, Dos, standard_handles
 from msxbench.runtime.dos.paths import Paths
 from msxbench.runtime.dos.resident import DOS_ENTRY, PROGRAM_START, dos_2_memory, page_0
 from msxbench.runtime.dos.segments import Segments
@@ -23,11 +23,7 @@ _LACKING = ("COPY", "DATE", "DIR", "FORMAT", "IF", "MD", "MKDIR", "MOVE", "REN",
 
 class Shell:
     def __init__(
-        self,
-        dos: Context,
-        paths: Paths,
-        segments: Segments | None,
-        start_basic: Callable[[str], None],
+        self, dos: Dos, paths: Paths, segments: Segments | None, start_basic: Callable[[str], None]
     ) -> None:
         self._dos, self._paths, self._segments = dos, paths, segments
         self._start_basic = start_basic
@@ -62,10 +58,9 @@ class Shell:
             require_room(path, code)
             dos.load(path.rpartition("\\")[2], 0, PROGRAM_START, code)
         tail = f" {arguments}" if arguments else ""
-        for address, argument in zip(
-            (_FIRST_FCB, _SECOND_FCB), [*tail.split(), "", ""], strict=False
-        ):
-            dos.memory.write(address, _unopened_fcb(argument))
+        first, second, *_ = *arguments.split(), "", ""
+        dos.memory.write(_FIRST_FCB, _unopened_fcb(first))
+        dos.memory.write(_SECOND_FCB, _unopened_fcb(second))
         dos.memory.write(_ARGUMENTS, bytes([len(tail)]) + tail.encode("latin-1", "replace"))
         variables.environment |= {"PROGRAM": f"A:\\{path}", "PARAMETERS": tail}
         variables.transfer_address, variables.handles = _ARGUMENTS, standard_handles()
@@ -86,8 +81,7 @@ class Shell:
             dos.cpu["pc"] = dos.symbols["finished"]
             return
         dos.cpu["sp"], dos.cpu["pc"] = STACK_TOP, dos.symbols["next_command"]
-        line = variables.commands[0]
-        del variables.commands[0]
+        line = variables.commands.pop(0)
         try:
             self._run(line)
         except CallFailed as refusal:

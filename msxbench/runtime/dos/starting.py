@@ -10,6 +10,11 @@ _BOOT_CODE = 0x1E
 _RET = 0xC9
 
 
+def file_in(volume: Volume, path: str) -> bytes | None:
+    entry = volume.entry_of(path)
+    return volume.read(entry) if entry and entry.is_file else None
+
+
 def root_files(volume: Volume) -> list[str]:
     entries = volume.entries(ROOT)
     return [names.unpacked(one.name) for one in entries if one.is_file and names.is_valid(one.name)]
@@ -38,25 +43,21 @@ def first_command(volume: Volume) -> str | None:
     for name in ("AUTOEXEC.BAT", "AUTOEXEC.BAS") if has_dos else ("AUTOEXEC.BAS", "AUTOEXEC.BAT"):
         if name in files:
             return name
-    if not programs(volume, (".COM",)) and (loader := _loader(volume, files)):
-        return loader
+    if not programs(volume, (".COM",)):
+        loader = choose_loader({name: file_in(volume, name) or b"" for name in files})
+        if loader:
+            return loader
     for suffix in ".COM", ".BAS", ".BIN":
         if found := programs(volume, (suffix,)):
             return found[0] if len(found) == 1 else None
     return None
 
 
-def _loader(volume: Volume, files: list[str]) -> str | None:
-    entries = {name: volume.entry_of(name) for name in files}
-    return choose_loader({name: volume.read(entry) for name, entry in entries.items() if entry})
-
-
 def loader_needs_msx2_plus(volume: Volume, command: str) -> bool:
     """Whether the disk starts a BASIC loader that asks for one of its screens."""
 
     def read(name: str) -> bytes:
-        entry = volume.entry_of(name)
-        return volume.read(entry) if entry and entry.is_file else b""
+        return file_in(volume, name) or b""
 
     try:
         first = disk_name((command or first_command(volume) or "").rpartition(" ")[2])

@@ -10,12 +10,11 @@ from msxbench.errors import MsxbenchError
 from msxbench.msx.models import MODELS
 from msxbench.program import Program
 from msxbench.project.project_file import SOURCE_SUFFIXES
-from msxbench.project.targets import assemble
-from msxbench.runtime.boot.choices import MachineOptions, choose
 from msxbench.runtime.boot.firmware import Firmware
 from msxbench.runtime.boot.media import medium_of
-from msxbench.runtime.stored.carried import is_bundled
-from msxbench.runtime.stored.migrations import version_1_build
+from msxbench.runtime.choosing.choices import MachineOptions, choose
+from msxbench.runtime.stored.carried import is_bundled, unpack_firmware, unpack_program
+from msxbench.runtime.stored.migrations import assemble_again, version_1_build
 from msxbench.runtime.stored.released import released_game
 from msxbench.runtime.system import Setup
 
@@ -58,9 +57,7 @@ def _lone_file(own: Program, sha1: object) -> Program | None:
     if not own.parts or not recipe or recipe.target.suffix.lower() not in SOURCE_SUFFIXES:
         return None
     with suppress(MsxbenchError):
-        lone = assemble(
-            recipe.target, dialect=recipe.dialect, defines=recipe.defines, include=recipe.include
-        )
+        lone = assemble_again(recipe)
         if hashlib.sha1(lone.data).hexdigest() == sha1:
             return lone
     return None
@@ -103,10 +100,7 @@ def require_settings(identity: dict[str, Any], **settings: object) -> None:
 
 
 def setup_of_state(
-    own: Setup,
-    identity: dict[str, Any],
-    program: Program | None,
-    firmware: Firmware | None,
+    own: Setup, identity: dict[str, Any], program: Program | None, firmware: Firmware | None
 ) -> Setup:
     """The machine that a state was saved on, from the `program` and `firmware` that it carries."""
     if identity.get("sha1") == hashlib.sha1(own.program.data).hexdigest():
@@ -131,12 +125,11 @@ def setup_of_replay(own: Setup, sha1: str, mapper: str | None) -> Setup | None:
     """
     if lone := _lone_file(own.program, sha1):
         return own._replace(program=lone, medium=medium_of(lone, None))
-    game = released_game(sha1) if is_bundled(own.program) else None
-    if not game or game.packed["name"] != own.program.name:
+    game, bioses = released_game(sha1) if is_bundled(own.program) else (None, {})
+    if not game or game["name"] != own.program.name:
         return None
-    program = standing_for(own.program, game.program())
-    medium = medium_of(program, mapper or game.mapper)
-    firmware = own.firmware
-    if firmware.is_builtin:
-        firmware = game.firmware(own.model.name, own.hz) or firmware
+    program = standing_for(own.program, unpack_program(game))
+    medium = medium_of(program, mapper or game["mapper"])
+    packed = bioses.get(f"{own.model.name} {own.hz}")  # if that release had the model
+    firmware = unpack_firmware(packed) if packed and own.firmware.is_builtin else own.firmware
     return own._replace(program=program, medium=medium, firmware=firmware)

@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from msxbench.errors import MsxbenchError, is_library
-from msxbench.program import Program
-from msxbench.project import targets as project
+from msxbench.program import Program, Recipe
+from msxbench.project.targets import assemble
 from msxbench.runtime.stored.carried import pack_program, unpack_program
 from msxbench.runtime.stored.released import first_library, released_game
 
@@ -33,8 +33,7 @@ def _from_version_1(content: Content) -> None:
     if len(cpu["registers"]) != _CORE_1.size:
         raise ValueError("the registers are not a Z80's")
     cpu["registers"] = dict(zip(_CORE_1_NAMES, _CORE_1.unpack(cpu["registers"]), strict=True))
-    game = released_game(content["identity"]["sha1"])
-    content["program"] = game.packed if game else None
+    content["program"], _ = released_game(content["identity"]["sha1"])
 
 
 _STEPS = {1: _from_version_1}
@@ -60,6 +59,11 @@ def version_1_build(program: Program, sha1: object) -> Program | None:
     return None
 
 
+def assemble_again(recipe: Recipe, *more_includes: Path) -> Program:
+    include = [*recipe.include, *more_includes]
+    return assemble(recipe.target, dialect=recipe.dialect, defines=recipe.defines, include=include)
+
+
 def _with_first_library(program: Program) -> Program:
     recipe = program.recipe
     if not recipe or not any(map(is_library, program.files)):
@@ -70,12 +74,7 @@ def _with_first_library(program: Program) -> Program:
         for name, data in first_library().items():
             (library / name).write_bytes(data)
         try:
-            return project.assemble(
-                recipe.target,
-                dialect=recipe.dialect,
-                defines=recipe.defines,
-                include=[*recipe.include, folder],
-            )
+            return assemble_again(recipe, Path(folder))
         except MsxbenchError:
             return program  # it needs today's library, so the first release never built it
 

@@ -6,8 +6,8 @@ from typing import Any
 from msxbench.errors import MsxbenchError, UsageError
 from msxbench.hardware.device import State
 from msxbench.program import Program
-from msxbench.runtime.boot.choices import MachineOptions
 from msxbench.runtime.boot.firmware import Firmware
+from msxbench.runtime.choosing.choices import MachineOptions
 from msxbench.runtime.stored import builds
 from msxbench.runtime.system import Setup, System
 
@@ -60,9 +60,8 @@ class Systems:
         sram = self.current.sram
         self.current = self.own
         self.own.use_firmware(self._setup.firmware)
-        power_on = Snapshot(
-            System(self._setup).save(), self.own.identity, disk=self._setup.medium.disk
-        )
+        state = System(self._setup).save()
+        power_on = Snapshot(state, self.own.identity, disk=self._setup.medium.disk)
         _load(self.own, power_on)
         _keep_sram(self.own, sram)
         return power_on
@@ -134,8 +133,5 @@ def _load(system: System, snapshot: Snapshot, firmware: Firmware | None = None) 
 
 def _keep_sram(system: System, sram: bytes | None) -> None:
     """Another build may have another mapper, and so no room for it."""
-    cartridge = system.board.cartridge
-    if sram and system.drive:
+    if sram and (system.drive or len(sram) == system.board.cartridge.mapper.sram_size):
         system.load_sram(sram)
-    elif sram and len(sram) == cartridge.mapper.sram_size:
-        cartridge.load_sram(sram)

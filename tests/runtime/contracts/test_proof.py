@@ -9,7 +9,7 @@ from msxbench.contracts import EVERYTHING, Contract, parts_named
 from msxbench.hardware.cpu.registers import MASKS, SNAPSHOT_SIZE, as_bits, as_snapshot
 from msxbench.isa import FORMS, decode, effects
 from msxbench.runtime.contracts.bits import ALL_BITS, mask_of
-from msxbench.runtime.contracts.proof import Verdict, VisibleCode, prove
+from msxbench.runtime.contracts.proof import Proof, Verdict, VisibleCode
 from msxbench.runtime.contracts.terms import terms_of
 from tests.sources import cartridge, lines, machine
 
@@ -54,7 +54,7 @@ def test_what_is_proved_holds_for_any_garbage():
         contract = Contract(inputs, outputs, EVERYTHING - kept)
         inputs, outputs, kept = map(mask_of, (inputs, outputs, kept))
         view = VisibleCode(lambda at: decode(m.memory[at : at + 4], at), bool, bool, bool, False)
-        if prove(contract, 0xC000, view) is not Verdict.KEPT:
+        if Proof(contract, view).run(0xC000) is not Verdict.KEPT:
             continue
         proved += 1
         given, results = dice.getrandbits(8 * SNAPSHOT_SIZE) & (inputs | MASKS["i"]), set()
@@ -115,4 +115,4 @@ def test_nothing_is_proved_of_code_that_may_switch_memory(code, verdict, contrac
         lambda at: at >= 0xC000,
         False,
     )
-    assert prove(contract, program.symbols["start"], view) is verdict
+    assert Proof(contract, view).run(program.symbols["start"]) is verdict

@@ -14,7 +14,7 @@ def slot_byte(slot: Slot) -> int:
     return slot.primary if slot.subslot is None else 0x80 | slot.subslot << 2 | slot.primary
 
 
-class Paging:
+class DosMemory:
     def __init__(self, board: Board) -> None:
         self._board, self._cpu, self._slots = board, board.cpu, board.slots
 
@@ -74,6 +74,9 @@ class Paging:
     def text(self, address: int) -> str:
         """A string that ends with a zero."""
         return self.read(address, 256).partition(b"\0")[0].decode("latin-1")
+
+    def set_text(self, address: int, text: str) -> None:
+        self.write(address, text.encode("latin-1", "replace") + b"\0")
 
     # The slot routines
 

@@ -23,6 +23,13 @@ from msxbench.runtime.places import Places
 
 OVERREAD = 256  # bytes; programs do copy a little more than their last table holds
 REAL_BIOS = "give --bios (bios= in Python) the path of a dump of your own MSX's ROM"
+_ADVICE = {
+    **dict.fromkeys(bios.TURBO_R_ENTRIES, "it needs a turbo R, which is not emulated"),
+    **dict.fromkeys(bios.MSX2_PLUS_ENTRIES, "it needs an MSX2+, so use --model msx2+"),
+    **dict.fromkeys(bios.MSX2_ENTRIES, "it needs an MSX2, so use --model msx2"),
+    **dict.fromkeys(bios.DISK_ENTRIES, "it needs a drive, which only a program on a disk has"),
+    **dict.fromkeys(bios.BASIC_ENTRIES, f"it needs BASIC, so {REAL_BIOS}"),
+}
 
 
 class Guards:
@@ -64,17 +71,13 @@ class Guards:
         if feature := self._board.vdp.unsupported:
             self._warn(f"the program uses {feature}; it needs an MSX2+, so use --model msx2+")
 
-    def lack(self, message: str) -> NoReturn:
-        """Stop the run with this, and the line that made the call."""
-        self._fail(message)
-
     def _warn(self, message: str) -> None:
         if message not in self._warned:
             self._warned.add(message)
             warnings.warn(message, MachineWarning, stacklevel=2)
 
-    def _fail(self, message: str, error: type[MsxbenchError] = Unsupported) -> NoReturn:
-        """The error leads with the user's line that made the call, if that is known."""
+    def fail(self, message: str, error: type[MsxbenchError] = Unsupported) -> NoReturn:
+        """Stop the run. The error leads with the user's line that made the call, if any."""
         callers = read_stack(self._places).callers()
         notes = tuple(callers.lines())
         if callers.span:
@@ -90,10 +93,10 @@ class Guards:
         self._board.cpu.leave_routine()
         self._board.cpu["pc"] = entry
         name = self._places.name_at(where)
-        advice = REAL_BIOS if where.chip == "subrom" else _advice_for_entry(entry)
+        advice = REAL_BIOS if where.chip == "subrom" else _ADVICE.get(entry, REAL_BIOS)
         if entry < bios.INTERRUPT_ENTRY:
             advice = f"a program that has crashed often gets there by 'rst'; else {advice}"
-        self._fail(f"the built-in {rom} lacks the entry {name} ({entry:04X}h); {advice}")
+        self.fail(f"the built-in {rom} lacks the entry {name} ({entry:04X}h); {advice}")
 
     def _no_basic(self, address: int) -> None:
         raise Unsupported(
@@ -104,14 +107,14 @@ class Guards:
     def _stray(self, address: int) -> None:
         what = "BASIC or its mathematics" if address >= bios.BASIC_START else "code of its own"
         hint = "; if it is an MSX2 entry, use --model msx2" if 0x15C <= address < 0x180 else ""
-        self._fail(
+        self.fail(
             f"the program has jumped to {address:04X}h in the BIOS, which is no entry{hint}. "
             f"Either it has crashed, or it needs a real BIOS, which has {what} there: {REAL_BIOS}"
         )
 
     def _disk_call(self, address: int) -> None:
         if self._board.slots.peek(BDOS) != 0xC3 and address == BDOS:
-            self._fail(
+            self.fail(
                 f"the program has come to {BDOS:04X}h, the entry of the disk system (BDOS). "
                 "Either it has crashed, or it needs a drive: run it from a disk image"
             )
@@ -124,7 +127,7 @@ class Guards:
             self._past_the_end(address)
 
     def _past_the_end(self, address: int) -> None:
-        self._fail(
+        self.fail(
             f"the program uses {address:04X}h, past the end of its {len(self._medium.rom):,} "
             "bytes: it is truncated, or else must be padded to a multiple of 8 KB",
             MsxbenchError,
@@ -139,17 +142,3 @@ class Guards:
 
     def _needs_v9938(self, value: int) -> None:
         self._warn("the program uses the MSX2's video chip on an MSX1; try --model msx2")
-
-
-def _advice_for_entry(entry: int) -> str:
-    if entry in bios.BASIC_ENTRIES:
-        return f"it needs BASIC, so {REAL_BIOS}"
-    if entry in bios.DISK_ENTRIES:
-        return "it needs a drive, which only a program on a disk has"
-    if entry in bios.MSX2_ENTRIES:
-        return "it needs an MSX2, so use --model msx2"
-    if entry in bios.MSX2_PLUS_ENTRIES:
-        return "it needs an MSX2+, so use --model msx2+"
-    if entry in bios.TURBO_R_ENTRIES:
-        return "it needs a turbo R, which is not emulated"
-    return REAL_BIOS

@@ -1,0 +1,1 @@
+"""Choosing a machine for a program. All guessing about it ends here."""
