@@ -6,7 +6,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 
 from msxbench.cli.outputs import prepare_streams
@@ -27,6 +27,7 @@ COMMANDS = {
     "lsp": "serve the Language Server Protocol to an editor",
     "disasm": "write source that assembles back to the same bytes",
 }
+_ENDINGS = ("SIGTERM", "SIGHUP")
 
 
 def _parser(chosen: str) -> argparse.ArgumentParser:
@@ -54,18 +55,13 @@ def _ending_as_by_ctrl_c() -> Iterator[None]:
         handler = signal.getsignal(signal.SIGINT)
         (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, None)
 
-    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    taken = []
-    with suppress(ValueError):  # only the main thread has signals
-        for number in numbers:
-            if signal.getsignal(number) is signal.SIG_DFL:  # `nohup` has set it to be ignored
-                signal.signal(number, as_ctrl_c)
-                taken.append(number)
-    try:
+    with ExitStack() as undoing:
+        for number in [getattr(signal, name) for name in _ENDINGS if hasattr(signal, name)]:
+            with suppress(ValueError):  # only the main thread has signals
+                if signal.getsignal(number) is signal.SIG_DFL:  # `nohup` has it ignored
+                    signal.signal(number, as_ctrl_c)
+                    undoing.callback(signal.signal, number, signal.SIG_DFL)
         yield
-    finally:
-        for number in taken:
-            signal.signal(number, signal.SIG_DFL)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

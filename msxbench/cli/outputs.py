@@ -3,22 +3,18 @@
 import io
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
-from msxbench.errors import UsageError
+from msxbench.errors import MsxbenchError, UsageError
 from msxbench.files import Pipe, require_writable
 
+_PNG_OPTIONS = ("--screenshot", "--picture", "--paths")
 
-def check_outputs(
-    outputs: Mapping[str, str | None],
-    inputs: Iterable[str | Path | None],
-    pictures: Iterable[str] = (),
-) -> None:
-    """Find out before a long run, not after it, that a file cannot be written.
 
-    `outputs` has the path, if any, of each option; those in `pictures` write a PNG.
-    """
+def check_outputs(outputs: Mapping[str, str | None], inputs: Iterable[str | Path | None]) -> None:
+    """Find out before a long run, not after it, that the file of an option cannot be written."""
     taken = {Path(path).resolve(): "an input" for path in inputs if path}
     for option, text in outputs.items():
         if text is None:
@@ -33,7 +29,7 @@ def check_outputs(
             if is_same_name or (path.exists() and other.exists() and path.samefile(other)):
                 raise UsageError(f"{option} would overwrite {text}, which is {what}")
         taken[path] = f"also given to {option}"
-        if option in pictures and path.suffix.lower() not in ("", ".png"):
+        if option in _PNG_OPTIONS and path.suffix.lower() not in ("", ".png"):
             raise UsageError(f"{option} writes a PNG file, so it cannot be called {text}")
         require_writable(text)
 
@@ -52,6 +48,15 @@ def prepare_streams() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # sources come in any encoding
         setattr(sys, name, stream)
+
+
+@contextmanager
+def warning_if_not_kept(what: str) -> Iterator[None]:
+    """What a command keeps for an editor is not worth its failure."""
+    try:
+        yield
+    except (OSError, MsxbenchError) as error:
+        print(f"msxbench: warning: {what} not kept: {error}", file=sys.stderr)
 
 
 def show(text: str) -> None:

@@ -2,12 +2,13 @@
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msxbench import saves
-from msxbench.cli.options import file_name, machine_options, open_machine
-from msxbench.cli.sources import load_target
+from msxbench.cli.options import file_name, machine_options, open_machine, take_settings
+from msxbench.cli.sources import is_at_terminal, load_target
 from msxbench.errors import MsxbenchError, UsageError
 from msxbench.machine import Machine
 from msxbench.project import targets as project
@@ -20,21 +21,13 @@ if TYPE_CHECKING:
 
 
 def add_saved_arguments(parser: argparse.ArgumentParser, sram_default: str) -> None:
-    parser.add_argument(
-        "--state",
-        type=file_name,
-        metavar="FILE",
-        help="start from a save state; it needs no TARGET",
-    )
-    parser.add_argument(
-        "--sram",
-        type=file_name,
-        metavar="FILE",
-        help=f"keep the cartridge's SRAM in this file (default: {sram_default})",
-    )
+    parser.epilog = "In the window, F12 lists the keys. A source is reloaded when it is saved."
+    add = partial(parser.add_argument, type=file_name, metavar="FILE")
+    add("--state", help="start from a save state; it needs no TARGET")
+    add("--sram", help=f"keep the cartridge's SRAM in this file (default: {sram_default})")
 
 
-def find_target_of_state(args: argparse.Namespace) -> None:
+def _find_target_of_state(args: argparse.Namespace) -> None:
     """With a state and no TARGET, run the project here if it is the state's, or else its own."""
     if args.target is not None or not args.state:
         return
@@ -46,8 +39,7 @@ def find_target_of_state(args: argparse.Namespace) -> None:
         return
     args.target = program.files[0].parent if is_bundled(program) else program
     if args.target is program:
-        for name in "model", "hz", "mapper", "slot":
-            setattr(args, name, getattr(args, name) or snapshot.identity.get(name))
+        take_settings(args, snapshot.identity)
 
 
 def open_saved(
@@ -79,29 +71,32 @@ def open_session(args: argparse.Namespace, machine: Machine, keys: Replay | None
     replay = machine.replay
     options = machine_options(args, replay)
     options.pop("sram", None)  # the session gives a new machine the SRAM that its keys began with
-
-    def rebuild() -> Machine:
-        return Machine(load_target(args), **options)
-
     if replay and keys and replay.length > machine.frame:
         keys.continue_with(replay, machine.frame, replay.length)
     elif replay and not keys:
         raise UsageError(f"{args.state} does not hold the keys that led to it; use --headless")
     machine.play(keys)
-    return Session(machine, rebuild)
+    return Session(machine, lambda: Machine(load_target(args), **options))
 
 
 def open_when_mended(args: argparse.Namespace) -> Machine:
     """Someone who wants a window can mend the source meanwhile. A script must get its failure."""
+    _find_target_of_state(args)
     is_unattended = getattr(args, "headless", False) or getattr(args, "frames", None) is not None
-    if is_unattended or not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
-        return open_machine(args)
-    from msxbench.debugger.reloading import build_when_mended
-    from msxbench.viewer.display import has_display
+    if not is_unattended and is_at_terminal() and has_display():
+        from msxbench.debugger.reloading import build_when_mended
 
-    if not has_display():
-        return open_machine(args)
-    return build_when_mended(lambda: open_machine(args), _report)
+        machine = build_when_mended(lambda: open_machine(args), _report)
+    else:
+        machine = open_machine(args)
+    machine.system.require_entry()
+    return machine
+
+
+def has_display() -> bool:
+    from msxbench.viewer import display  # a headless run needs no pygame
+
+    return display.has_display()
 
 
 def _report(error: MsxbenchError) -> None:

@@ -3,14 +3,18 @@
 import argparse
 import re
 import sys
+from functools import partial
 from typing import Any
 
 from msxbench.assembler.dialects import NAMES
 from msxbench.errors import UsageError
 from msxbench.program import Program
 from msxbench.project import targets as project
-from msxbench.project.targets import with_other_files
 from msxbench.project.user import User, current_user
+
+
+def is_at_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
 
 
 class TerminalUser(User):
@@ -21,14 +25,15 @@ class TerminalUser(User):
     def __init__(self, args: argparse.Namespace) -> None:
         self.command, self.has_started = args.command, False
         self._args = args
+        self._is_quiet = getattr(args, "quiet", False)
         self._choice = ""
 
     def tell(self, text: str) -> None:
-        if not getattr(self._args, "quiet", False):
+        if not self._is_quiet:
             super().tell(text)
 
     def tell_choice(self, text: str) -> None:
-        if text == self._choice or getattr(self._args, "quiet", False):
+        if text == self._choice or self._is_quiet:
             return
         self._choice = text
         if self.command == "build":
@@ -42,7 +47,7 @@ class TerminalUser(User):
         if self._args.trust:
             self.tell(question)
             return True
-        if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        if not is_at_terminal():
             return False
         print(f"{question}\nRun these commands? [y/N] ", end="", file=sys.stderr, flush=True)
         return sys.stdin.readline().strip().lower() in ("y", "yes")
@@ -56,22 +61,9 @@ def add_source_arguments(parser: argparse.ArgumentParser, runs_steps: bool = Tru
         help=f"one of {', '.join(NAMES)} (default: told from the source); "
         "options of that assembler may follow, as in 'pasmo --nocase'",
     )
-    add(
-        "-I",
-        dest="include",
-        action="append",
-        default=[],
-        metavar="DIR",
-        help="look for included files here too",
-    )
-    add(
-        "-D",
-        dest="defines",
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="define a name (as 1 if there is no value)",
-    )
+    many = partial(add, action="append", default=[])
+    many("-I", dest="include", metavar="DIR", help="look for included files here too")
+    many("-D", dest="defines", metavar="NAME=VALUE", help="define a name (as 1 with no value)")
     if runs_steps:
         add(
             "--trust",
@@ -97,7 +89,7 @@ def load_target(args: argparse.Namespace) -> Program:
     options = source_options(args)
     try:
         if any(options.values()):
-            program = with_other_files(project.assemble(args.target, **options))
+            program = project.with_other_files(project.assemble(args.target, **options))
         else:
             program = project.load(args.target)
     finally:

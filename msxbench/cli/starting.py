@@ -4,6 +4,7 @@ import argparse
 import re
 
 from msxbench.analysis.autoplay import autoplay, start_keys
+from msxbench.cli.options import add_seed_argument, keys_text
 from msxbench.errors import RunError
 from msxbench.machine import Machine
 
@@ -11,17 +12,14 @@ SEARCH_FRAMES = 3600
 _ADDRESS = re.compile(r"(?i)(?:0x|\$|#|&h)([0-9a-f]+)|([0-9][0-9a-f]*)h")
 
 
-def add_key_arguments(parser: argparse.ArgumentParser, default: str) -> None:
+def add_arguments(parser: argparse.ArgumentParser, default_keys: str) -> None:
     parser.add_argument(
         "--keys",
         choices=("none", "start", "random"),
         help="with no replay: press nothing, tap Space to get past the title, or do that and "
-        f"then play at random (default: {default})",
+        f"then play at random (default: {default_keys})",
     )
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="for the random keys")
-
-
-def add_start_argument(parser: argparse.ArgumentParser) -> None:
+    add_seed_argument(parser)
     parser.add_argument(
         "--from",
         dest="start",
@@ -32,8 +30,9 @@ def add_start_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def begin(machine: Machine, args: argparse.Namespace, keys: str, frames: int) -> tuple[int, str]:
-    """Run to the start. `keys` and `frames` are defaults. Returns the frames to run from there,
-    and the keys in words.
+    """Run to the start. Returns the frames to run from there, and the keys in words.
+
+    `keys` and `frames` stand where no option is given.
     """
     if args.frames is not None:
         frames = args.frames
@@ -48,11 +47,11 @@ def begin(machine: Machine, args: argparse.Namespace, keys: str, frames: int) ->
 def _press_keys(machine: Machine, args: argparse.Namespace, default: str, frames: int) -> str:
     """Give the machine its keys, for at least so many frames. Returns what they are, in words."""
     if args.replay:
-        return f"the keys of {args.replay}"
+        return keys_text(args)
     match args.keys or default:
         case "random":
             machine.play(autoplay(machine, frames, args.seed))
-            return f"random keys (--seed {args.seed})"
+            return keys_text(args)
         case "start":
             machine.play(start_keys(machine))
             return "taps of Space at the start"

@@ -38,11 +38,8 @@ class _Animation:
         steps = max(round(self._cycles * 1000 / CPU_HZ / _STEP_MS), 1)
         if steps == self._steps:
             return  # at 60 Hz, one frame in six has no time to show
-        if (
-            self._last is None
-            or self._last.shape != picture.shape
-            or self._steps - self._waiting_since >= _MAX_STEPS
-        ):
+        is_overdue = self._steps - self._waiting_since >= _MAX_STEPS
+        if self._last is None or self._last.shape != picture.shape or is_overdue:
             self._show(picture, whole=True)
         elif not np.array_equal(picture, self._last):
             self._show(picture, whole=False)
@@ -55,20 +52,16 @@ class _Animation:
         height, width, _ = picture.shape
         across, down = self._size[0] // width, self._size[1] // height
         left, top = (self._size[0] - width * across) // 2, (self._size[1] - height * down) // 2
-        part = picture
-        if not whole:
-            changed = (picture != self._last).reshape(height, -1)
-            rows, columns = changed.any(1).nonzero()[0], changed.any(0).nonzero()[0] // 3
-            part = picture[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-            left, top = left + int(columns[0]) * across, top + int(rows[0]) * down
-        image = Image.fromarray(part.repeat(down, 0).repeat(across, 1) if whole else part)
         if whole:
             canvas = Image.new("RGB", self._size)
-            canvas.paste(image, (left, top))
+            canvas.paste(Image.fromarray(picture.repeat(down, 0).repeat(across, 1)), (left, top))
             self._waiting = (_indexed(canvas), (0, 0))
         else:
-            size = (image.width * across, image.height * down)
-            self._waiting = (_indexed(image).resize(size), (left, top))
+            changed = (picture != self._last).reshape(height, -1)
+            rows, columns = changed.any(1).nonzero()[0], changed.any(0).nonzero()[0] // 3
+            part = Image.fromarray(picture[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1])
+            corner = left + int(columns[0]) * across, top + int(rows[0]) * down
+            self._waiting = _indexed(part).resize((part.width * across, part.height * down)), corner
         self._last, self._waiting_since = picture.copy(), self._steps
 
     def _write_waiting(self) -> None:

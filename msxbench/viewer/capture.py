@@ -4,8 +4,10 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from msxbench.files import unused_path
 from msxbench.machine import Machine
 
 if TYPE_CHECKING:
@@ -24,18 +26,18 @@ class Capture(NamedTuple):
 def capturing(machine: Machine, gif: str | None, wav: str | None) -> Iterator[Capture]:
     """The files take the place of any old ones only if the block ends without an error."""
     with ExitStack() as files:
-        capture = Capture()
+        picture = sound = None
         # Imported here, since a run that draws and hears nothing starts faster without numpy.
         if gif:
             from msxbench.render.gif import gif_writer
 
             writer = gif_writer(gif, machine.hz, machine.board.vdp.v9938)
-            capture = capture._replace(picture=files.enter_context(writer))
+            picture = files.enter_context(writer)
         if wav:
             from msxbench.render.audio import wav_writer
 
-            capture = capture._replace(sound=files.enter_context(wav_writer(wav)))
-        yield capture
+            sound = files.enter_context(wav_writer(wav))
+        yield Capture(picture, sound)
 
 
 @contextmanager
@@ -52,6 +54,11 @@ def ctrl_c_as_request() -> Iterator[threading.Event]:
         yield pressed
     finally:
         signal.signal(signal.SIGINT, previous)
+
+
+def screenshot_path(machine: Machine) -> Path:
+    """A name in the current folder that is not taken."""
+    return unused_path(Path(f"{Path(machine.program.name).stem}.png"))
 
 
 def run_unseen(

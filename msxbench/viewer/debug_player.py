@@ -69,16 +69,13 @@ class DebugPlayer(Player):
         def cursor(key: str, rows: int) -> KeyCommand:
             return KeyCommand(key, "", lambda: window.code_panel.move_cursor(rows), repeats=True)
 
-        def sideways(key: str, meaning: str, columns: int) -> KeyCommand:
-            def scroll() -> None:
-                window.code_panel.scroll_sideways(columns)
-
-            return KeyCommand(key, meaning, scroll, repeats=True)
+        def sideways(key: str, meaning: str, by: int) -> KeyCommand:
+            return KeyCommand(key, meaning, lambda: window.code_panel.scroll_sideways(by), True)
 
         def on_view(key: str, meaning: str, prompt: Callable[[View], None]) -> KeyCommand:
             return KeyCommand(key, meaning, partial(prompt, view))
 
-        of_run = {command.key: command for group in window.commands.values() for command in group}
+        of_run = window.by_key
         window.commands = {
             # F9 to F11 are what they are in editors, so what `run` has there moves to letters.
             "At any time": [
@@ -186,12 +183,10 @@ class DebugPlayer(Player):
         self.paused, self._is_going_back = True, False
 
     def jumped(self) -> None:
-        is_new = self._system is not self.session.machine.system
-        self._system = self.session.machine.system
         super().jumped()
         self.view.bytes, self.view.is_stopped, self._is_going_back = [], False, False
-        if is_new:
-            self._left_at = None
+        if self._system is not self.session.machine.system:
+            self._system, self._left_at = self.session.machine.system, None
             self.view.rebuilt()
 
     def _arrive(self) -> None:

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Callable
 from functools import partial
 
 import pygame
@@ -12,7 +11,7 @@ from pygame.event import Event
 from msxbench.errors import MsxbenchError
 from msxbench.viewer import paint
 from msxbench.viewer.panels import chips, code, cpu, layout, memory, video
-from msxbench.viewer.panels.page import Panel, PanelPage, Point, Spot
+from msxbench.viewer.panels.page import NOWHERE, Panel, PanelPage, Point, Spot
 from msxbench.viewer.panels.view import Prompt, View
 from msxbench.viewer.window import GameWindow, KeyCommand
 
@@ -47,14 +46,14 @@ class DebugWindow(GameWindow):
         panels += [memory.MemoryPanel(view, "memory"), memory.MemoryPanel(view, "vram")]
         panels += [kind(view) for kind in _PLAIN_PANELS]
         self._panels = {panel.title: panel for panel in panels}
-        self._raised: list[str] = []  # the later, the further in front
-        self._places: list[layout.Place] = []
+        self._raised: list[str] = []  # from front to back
+        self._places: list[layout.Pane] = []
         self._spots: list[Spot] = []
         self._canvas = Surface((0, 0))
         self._pictures = 0
         self._takes_text = self._skips_text = False
         self._complaint = ""
-        self._pointer: Point = (-1, -1)
+        self._pointer = NOWHERE
         self._tip = ""
 
     # Input
@@ -73,11 +72,10 @@ class DebugWindow(GameWindow):
         prompt = self.view.prompt
         if event.type == pygame.KEYDOWN:
             self._skips_text = not prompt  # the letter that opens a prompt is not typed into it
-            self._pointer = -1, -1  # a tip would cover the lines that the keys move through
         if event.type == pygame.MOUSEMOTION:
             self._pointer = event.pos
-        elif event.type == pygame.WINDOWLEAVE:
-            self._pointer = -1, -1
+        elif event.type in (pygame.WINDOWLEAVE, pygame.KEYDOWN):
+            self._pointer = NOWHERE  # a tip would cover the lines that the keys move through
         if prompt and event.type in (pygame.KEYDOWN, pygame.TEXTINPUT):
             self._edit(prompt, event)
         elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
@@ -142,14 +140,14 @@ class DebugWindow(GameWindow):
 
     # Tabs
 
-    def _front(self, place: layout.Place) -> Panel:
-        raised = [title for title in self._raised if title in place.titles]
-        return self._panels[raised[-1] if raised else place.titles[0]]
+    def _front(self, place: layout.Pane) -> Panel:
+        raised = (title for title in self._raised if title in place.titles)
+        return self._panels[next(raised, place.titles[0])]
 
     def raise_panel(self, title: str) -> None:
-        self._raised = [*(other for other in self._raised if other != title), title]
+        self._raised = [title, *(other for other in self._raised if other != title)]
 
-    def _place_of(self, title: str) -> layout.Place | None:
+    def _place_of(self, title: str) -> layout.Pane | None:
         return next((place for place in self._places if title in place.titles), None)
 
     def next_tab(self, title: str, step: int = 1) -> None:
@@ -187,11 +185,8 @@ class DebugWindow(GameWindow):
     def _draw_tip(self, surface: Surface, font: paint.Font) -> None:
         columns = min(surface.width // font.width - 4, _TIP_COLUMNS)
         lines = paint.wrapped(" ".join(self._tip.split()), columns, 12)
-        width = (max(map(len, lines)) + 2) * font.width
-        card = Rect(self._pointer, (width, len(lines) * font.height + font.width))
-        card = card.move(0, font.height).clamp(surface.get_rect())
-        runs = [(line, paint.TEXT) for line in lines]
-        paint.draw_message(surface, font, runs, paint.BLUE, topleft=card.topleft)
+        runs, (x, y) = [(line, paint.TEXT) for line in lines], self._pointer
+        paint.draw_message(surface, font, runs, paint.BLUE, topleft=(x, y + font.height))
 
     def _draw_all(self, font: paint.Font) -> None:
         area, bar = self._canvas.get_rect(), font.height * 3 // 2
@@ -201,16 +196,17 @@ class DebugWindow(GameWindow):
         self._places = layout.arrange(between, font, self.machine.specification.most_lines)
         for place in self._places:
             self._draw_place(place, font, self._spots)
-        self._draw_header(PanelPage(self._canvas, Rect(0, 0, area.width, bar), font, self._spots))
-        footer = PanelPage(
-            self._canvas, Rect(0, area.height - bar, area.width, bar), font, self._spots
+        header, footer = (
+            PanelPage(self._canvas, Rect(0, y, area.width, bar), font, self._spots)
+            for y in (0, area.height - bar)
         )
+        self._draw_header(header)
         if self.view.prompt:
             self._draw_prompt(footer, self.view.prompt)
         else:
             self._draw_keys(footer)
 
-    def _draw_place(self, place: layout.Place, font: paint.Font, spots: list[Spot]) -> None:
+    def _draw_place(self, place: layout.Pane, font: paint.Font, spots: list[Spot]) -> None:
         canvas, panel = self._canvas, self._front(place)
         strip = Rect(place.area.topleft, (place.area.width, font.height * 5 // 4))
         body = Rect(strip.bottomleft, (strip.width, place.area.height - strip.height))
@@ -228,6 +224,7 @@ class DebugWindow(GameWindow):
             before, after = (partial(self.next_tab, panel.title, step) for step in (-1, 1))
             count = f"{place.titles.index(panel.title) + 1} of {len(place.titles)}"
             tabs = [("<", before), (">", after), (panel.title, after), (count, after)]
+        tab_page = PanelPage(canvas, strip, font, spots)
         x, y = strip.x, strip.y + font.height // 8
         for title, action in tabs:
             tab = Rect(x, strip.y, (len(title) + 2) * font.width, strip.height)
@@ -235,7 +232,7 @@ class DebugWindow(GameWindow):
                 canvas.fill(paint.BLUE, (tab.x + 2, tab.bottom - 2, tab.width - 4, 2))
             color = paint.TEXT if title == panel.title else paint.DIM
             font.draw(canvas, title, x + font.width, y, color)
-            spots.append(Spot(tab, _ignoring_point(action)))
+            tab_page.on_click(tab, action)
             x = tab.right
         caption_x = strip.right - (len(page.caption) + 1) * font.width
         if caption_x >= x:
@@ -260,21 +257,20 @@ class DebugWindow(GameWindow):
         page.surface.set_clip((0, 0, x - font.width, page.area.height))
         runs = [(f" {machine.program.name}  ", paint.TEXT), (self.reason, color)]
         if self.view.is_stopped and self.view.remark:
-            runs.append((f"{'  ' if self.reason else ''}{self.view.remark}", paint.BLUE))
+            runs += [("  " if self.reason else "", color), (self.view.remark, paint.BLUE)]
         page.write(runs, badge.right, page.y)
         page.surface.set_clip(None)
 
     def _draw_keys(self, page: PanelPage) -> None:
         """As many as fit, each a button too. The first, which is help, always does."""
-        commands = {command.key: command for group in self.commands.values() for command in group}
         x = page.left
         for key, word in self.footer:
             button = Rect(x, page.y, (len(key) + len(word) + 1) * page.font.width, page.font.height)
             if button.right > page.area.right:
                 break
             page.write([(f"{key} ", paint.YELLOW), (word, paint.TEXT)], x, page.y)
-            if action := commands[key].action:
-                page.on_click(button, _ignoring_point(action))
+            if action := self.by_key[key].action:
+                page.on_click(button, action)
             x = button.right + 2 * page.font.width
 
     def _draw_prompt(self, page: PanelPage, prompt: Prompt) -> None:
@@ -292,7 +288,3 @@ class DebugWindow(GameWindow):
         """Over the game, unless that is too small to read an error in."""
         game = self._place_of(video.GamePanel.title)
         return game.area if game and game.area.height > 300 else surface.get_rect().inflate(0, -40)
-
-
-def _ignoring_point(action: Callable[[], object]) -> Callable[[Point], object]:
-    return lambda _: action()

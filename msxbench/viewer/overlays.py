@@ -9,16 +9,14 @@ from msxbench.viewer import paint
 
 Section = tuple[str, Sequence[tuple[str, str]]]
 
-MSX_KEYS: Section = (
-    "MSX keys that a PC lacks",
-    (
-        ("Left Alt", "GRAPH"),
-        ("Right Alt", "CODE, KANA"),
-        ("End, PgUp", "SELECT"),
-        ("PgDn, Pause", "STOP"),
-        ("Gamepads", "joysticks 1 and 2"),
-    ),
-)
+_ODD_KEYS = [
+    ("Left Alt", "GRAPH"),
+    ("Right Alt", "CODE, KANA"),
+    ("End, PgUp", "SELECT"),
+    ("PgDn, Pause", "STOP"),
+    ("Gamepads", "joysticks 1 and 2"),
+]
+MSX_KEYS: Section = ("MSX keys that a PC lacks", _ODD_KEYS)
 _KEY_COLUMNS, _COLUMNS = 13, 43
 
 
@@ -68,7 +66,7 @@ def draw_error(surface: Surface, area: Rect, text: str) -> Rect:
         if "error: " in line or not lines:
             lines += [(part, paint.RED) for part in paint.wrapped(line, columns)]
         else:
-            caret = set(line) == {" ", "^"} or set(line) == {"^"}
+            caret = set(line) - {" "} == {"^"}
             lines.append((line[:columns], paint.YELLOW if caret else paint.TEXT))
     if len(lines) > rows or len(text.splitlines()) > rows:
         lines[rows - 1 :] = [("… the rest is in the terminal", paint.DIM)]

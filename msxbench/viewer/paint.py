@@ -87,26 +87,21 @@ def wrapped(text: str, columns: int, most_lines: int = 4) -> list[str]:
     return wrap(text, max(columns, 8), max_lines=most_lines, placeholder="…")
 
 
-def surface_of(picture: Picture) -> Surface:
-    height, width, channels = picture.shape
-    data = picture.tobytes()
-    if channels == 4:
-        return pygame.image.frombuffer(data, (width, height), "RGBA").convert_alpha()
-    return pygame.image.frombuffer(data, (width, height), "RGB").convert()
-
-
 def fitted(size: tuple[int, int], area: Rect, least_use: float = 0.8) -> Rect:
     """`size` scaled up in the middle of `area`; by a whole number, unless that wastes much."""
     scale = min(area.width / size[0], area.height / size[1])
     if int(scale) >= least_use * scale:
         scale = int(scale)
-    place = Rect(0, 0, max(int(size[0] * scale), 1), max(int(size[1] * scale), 1))
-    place.center = area.center
-    return place
+    width, height = max(int(size[0] * scale), 1), max(int(size[1] * scale), 1)
+    return Rect(0, 0, width, height).move_to(center=area.center)
 
 
 def draw_scaled(surface: Surface, picture: Picture, place: Rect) -> None:
-    image = surface_of(picture)
+    height, width, channels = picture.shape
+    if channels == 4:
+        image = pygame.image.frombuffer(picture.tobytes(), (width, height), "RGBA").convert_alpha()
+    else:
+        image = pygame.image.frombuffer(picture.tobytes(), (width, height), "RGB").convert()
     if place.width % image.width:
         # Columns of uneven width would make thin strokes come and go.
         if (times := place.width // image.width) > 1:
@@ -127,10 +122,11 @@ def draw_message(
     edge: Color,
     **anchor: tuple[int, int],
 ) -> Rect:
-    """Lines on a card that is just large enough, placed as `Surface.get_rect` places."""
+    """Lines on a card that is just large enough, placed as by `Rect.move_to`, in sight."""
     margin = font.width
     width = max(len(text) for text, _ in lines) * font.width
     place = Rect(0, 0, width + 2 * margin, len(lines) * font.height + margin).move_to(**anchor)
+    place.clamp_ip(surface.get_rect())
     draw_card(surface, place, edge)
     for row, (text, color) in enumerate(lines):
         font.draw(surface, text, place.x + margin, place.y + margin // 2 + row * font.height, color)

@@ -4,7 +4,6 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple
 
 import pygame
@@ -12,12 +11,12 @@ from pygame import Rect, Surface
 from pygame.event import Event
 
 from msxbench.errors import MsxbenchError
-from msxbench.files import unused_path
 from msxbench.machine import Machine
 from msxbench.msx.timing import CPU_HZ, FRAME_CYCLES
 from msxbench.render.audio import Samples
 from msxbench.render.screen.parts import border_color
 from msxbench.viewer import overlays, paint
+from msxbench.viewer.capture import screenshot_path
 from msxbench.viewer.controls import Controls
 from msxbench.viewer.display import Pacer, open_window
 from msxbench.viewer.speaker import Speaker
@@ -65,7 +64,7 @@ class GameWindow:
         }
         self._held: dict[int, str] = {}  # the command of each key that is down, if it has one
         self._windowed_size = size
-        self._notice, self._notice_color, self._notice_until = "", paint.TEXT, 0.0
+        self._notice, self._notice_ink, self._notice_until = "", paint.TEXT, 0.0
         self._muted = False
         self._speaker = Speaker()
         self._sound = machine.listen()
@@ -75,7 +74,6 @@ class GameWindow:
         self._events = 0
         self._waiting: deque[Event] = deque()
         self._has_acted = False
-        self._title = ""
         self._alive_at = time.monotonic()
 
     def close(self) -> None:
@@ -137,10 +135,13 @@ class GameWindow:
         name = pygame.key.name(event.key).title()
         if event.mod & pygame.KMOD_SHIFT:
             name = f"Shift+{name}"
-        commands = {command.key: command for group in self.commands.values() for command in group}
-        if event.mod & pygame.KMOD_CTRL and f"Ctrl+{name}" in commands:
+        if event.mod & pygame.KMOD_CTRL and f"Ctrl+{name}" in self.by_key:
             name = f"Ctrl+{name}"
-        return commands.get(name)
+        return self.by_key.get(name)
+
+    @property
+    def by_key(self) -> dict[str, KeyCommand]:
+        return {command.key: command for group in self.commands.values() for command in group}
 
     def is_held(self, key: str) -> bool:
         return key in self._held.values()
@@ -171,14 +172,14 @@ class GameWindow:
         self.notify(f"Cursor keys, Space and M are {'joystick 1' if on else 'keys again'}")
 
     def save_screenshot(self) -> None:
-        path = unused_path(Path(f"{Path(self.machine.program.name).stem}.png"))
+        path = screenshot_path(self.machine)
         self.machine.screenshot(path)
         self.notify(f"Saved {path}")
 
     # Output
 
     def notify(self, text: str, color: paint.Color = paint.TEXT) -> None:
-        self._notice, self._notice_color = text, color
+        self._notice, self._notice_ink = text, color
         self._notice_until = time.monotonic() + _NOTICE_SECONDS + len(text) / 40
 
     def follow(self, machine: Machine) -> None:
@@ -228,14 +229,10 @@ class GameWindow:
     def _present(self, is_busy: bool = False) -> None:
         if surface := pygame.display.get_surface():
             self.draw(surface)
-            self._draw_overlays(surface)
-            if self.status and (is_busy or self.shows_status):
-                area = self.overlay_area(surface)
-                overlays.draw_notice(surface, area, self.status, paint.YELLOW, bottom=False)
+            self._draw_overlays(surface, is_busy or self.shows_status)
             pygame.display.flip()
         title = " - ".join(filter(None, [self.machine.program.name, self.status, "msxbench"]))
-        if title != self._title:
-            self._title = title
+        if title != pygame.display.get_caption()[0]:
             pygame.display.set_caption(title)
 
     def draw(self, surface: Surface) -> None:
@@ -251,22 +248,21 @@ class GameWindow:
         paint.draw_scaled(surface, picture, place)
         return place
 
-    def _draw_overlays(self, surface: Surface) -> None:
+    def _draw_overlays(self, surface: Surface, shows_status: bool) -> None:
         area = self.overlay_area(surface)
+        above_error = area.copy()
         if self.error:
-            top = overlays.draw_error(surface, area, self.error).top
-            area = Rect(area.x, area.y, area.width, top - area.y)
+            above_error.height = overlays.draw_error(surface, area, self.error).top - area.y
         if self._notice:
-            overlays.draw_notice(surface, area, self._notice, self._notice_color, bottom=True)
+            overlays.draw_notice(surface, above_error, self._notice, self._notice_ink, bottom=True)
         if self.showing_help:
-            overlays.draw_help(surface, self.help_sections())
+            first, *others = [
+                (title, [(command.key, command.meaning) for command in group if command.meaning])
+                for title, group in self.commands.items()
+            ]
+            overlays.draw_help(surface, [first, overlays.MSX_KEYS, *others])
+        if self.status and shows_status:
+            overlays.draw_notice(surface, area, self.status, paint.YELLOW, bottom=False)
 
     def overlay_area(self, surface: Surface) -> Rect:
         return surface.get_rect()
-
-    def help_sections(self) -> list[overlays.Section]:
-        groups = self.commands.items()
-        sections = [
-            (title, [(c.key, c.meaning) for c in group if c.meaning]) for title, group in groups
-        ]
-        return [sections[0], overlays.MSX_KEYS, *sections[1:]]

@@ -13,7 +13,7 @@ from msxbench.viewer import clips
 from msxbench.viewer.kept import KeptBreakpoints
 from msxbench.viewer.panels import chips
 from msxbench.viewer.panels.prompts import add_breakpoint
-from msxbench.viewer.panels.sources import Sources, cycles_text
+from msxbench.viewer.panels.sources import SourceIndex, cycles_text
 from tests.viewer.games import write_game
 from tests.viewer.seat import line_of
 from tests.viewer.test_debugging import seat  # noqa: F401
@@ -85,7 +85,7 @@ def test_a_name_shows_its_value_and_a_click_goes_to_it(seat):
 def test_local_names_and_macros_are_those_of_their_line(tmp_path):
     path = tmp_path / "game.asm"
     path.write_text(LIBRARY_GAME)
-    sources, name = Sources(Session(path)), str(path)
+    sources, name = SourceIndex(Session(path)), str(path)
     assert sources.definition(".again", Span(name, 13)).line == 10
     assert sources.definition(".again", Span(name, 15)).line == 15
     cycles = {line: cycles_text(code.code) for line, code in sources.code(name).items()}
@@ -146,7 +146,7 @@ def test_in_the_bios_it_shows_the_users_line_and_a_step_finishes_that(seat):
 
 
 def test_the_users_files_come_first():
-    files = Sources(Session("shooter")).files
+    files = SourceIndex(Session("shooter")).files
     own = ["games" in path for path in files]
     assert own == sorted(own, reverse=True)
     assert not all(own)

@@ -9,7 +9,7 @@ from msxbench.debugger import Session
 from msxbench.viewer import paint
 from msxbench.viewer.debug_player import DebugPlayer
 from msxbench.viewer.paint import DIM, TEXT, YELLOW
-from msxbench.viewer.panels.layout import Place
+from msxbench.viewer.panels.layout import Pane
 from msxbench.viewer.panels.page import PanelPage
 from msxbench.viewer.panels.view import Prompt
 from tests.viewer.games import write_game
@@ -58,7 +58,7 @@ def test_notices_end_late_pictures_are_left_out_and_a_long_job_can_be_quit(windo
 
 def test_overlays_cover_the_game_only_if_it_is_tall_enough(window):
     for height, area in (301, (0, 0, 50, 301)), (300, (0, 20, 400, 440)):
-        window._places = [Place(Rect(0, 0, 50, height), ("Game",))]
+        window._places = [Pane(Rect(0, 0, 50, height), ("Game",))]
         assert window.overlay_area(Surface((400, 480))) == area
 
 
@@ -93,7 +93,7 @@ def test_the_bars_and_the_tabs(window):
         (159, [("<", 8), (">", 32), ("Watch", 56), ("1 of 2", 112)], (50, 18, 52, 2)),
     ]:
         window._canvas, font = Surface((200, 100)), GridFont()
-        window._draw_place(Place(Rect(0, 0, width, 90), ("Watch", "Breakpoints")), font, [])
+        window._draw_place(Pane(Rect(0, 0, width, 90), ("Watch", "Breakpoints")), font, [])
         assert [(text, x) for text, x, y, _ in font.texts if y == 2 and text] == tabs
         assert painted(window._canvas, paint.BLUE) == line
         assert painted(window._canvas, paint.PANEL) == (0, 20, width, 70)

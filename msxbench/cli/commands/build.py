@@ -25,13 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a source file, an sdld link file, a project folder or a bundled game "
         "(default: the project in the current folder)",
     )
-    add(
-        "-o",
-        "--output",
-        type=Path,
-        metavar="FILE",
-        help="the file to write; Intel HEX if it ends in .ihx",
-    )
+    add("-o", "--output", type=Path, metavar="FILE", help="what to write; Intel HEX for a .ihx")
     add_source_arguments(parser)
     add(
         "--format",
@@ -39,12 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="pad the bytes to a ROM's size, or put a BLOAD header before them "
         "(default: raw, as they are)",
     )
-    add(
-        "--sym",
-        type=Path,
-        metavar="FILE",
-        help="write the symbols for openMSX; with banks if FILE ends in .noi",
-    )
+    add("--sym", type=Path, metavar="FILE", help="write symbols for openMSX; with banks in a .noi")
     add("--sym-format", choices=symbol_files.FORMATS, help="the format for --sym")
     add("--list", type=Path, metavar="FILE", help="write a listing with T-states")
     add("-q", "--quiet", action="store_true", help="print only errors and warnings")
@@ -53,7 +42,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     targets = [find_project(target) for target in args.targets or [None]]
     options = source_options(args)
-    targets = [project for target in targets for project in _to_assemble(target, args)]
+    wanted = Wanted(args.output, args.sym, args.list, args.sym_format)
+    targets = [project for target in targets for project in _to_assemble(target, args, wanted)]
+    prepared: list[Project] = []
 
     def with_options(project: Project) -> BuildSettings:
         if project not in prepared:
@@ -61,8 +52,6 @@ def main(args: argparse.Namespace) -> int:
             run_steps(project)
         return resolve(project, format=args.format, output=args.output, **options)
 
-    prepared: list[Project] = []
-    wanted = Wanted(args.output, args.sym, args.list, args.sym_format)
     status = 0
     with room_to_work():
         for job in build_files(targets, with_options, wanted):
@@ -76,7 +65,7 @@ def main(args: argparse.Namespace) -> int:
     return status
 
 
-def _to_assemble(target: Project, args: argparse.Namespace) -> list[Project]:
+def _to_assemble(target: Project, args: argparse.Namespace, wanted: Wanted) -> list[Project]:
     """What is left of a target, once the programs that its own steps make have been made."""
     if target.members:
         run_steps(target)
@@ -97,13 +86,13 @@ def _to_assemble(target: Project, args: argparse.Namespace) -> list[Project]:
             print(f"{name}: {counted(len(program.data), 'byte')}")
     in_c = [p for p in projects if p.source and p.source.suffix.lower() == ".c"]
     for project in in_c:
-        _compile(project, args)
+        _compile(project, args, wanted)
     if loaded or in_c:
         return [project for project in projects if project.source and project not in in_c]
     return [target]
 
 
-def _compile(project: Project, args: argparse.Namespace) -> None:
+def _compile(project: Project, args: argparse.Namespace, wanted: Wanted) -> None:
     from msxbench.project.c.writing import write_cartridge
 
     if args.format not in (None, "rom"):
@@ -111,7 +100,6 @@ def _compile(project: Project, args: argparse.Namespace) -> None:
     program = open_project(project, **source_options(args))
     for warning in program.warnings:
         print(warning, file=sys.stderr)
-    wanted = Wanted(args.output, args.sym, args.list, args.sym_format)
     for output in write_cartridge(project, program, wanted):
         if not args.quiet:
             print(f"{short_path(output.path)}: {counted(len(output.data), 'byte')}")

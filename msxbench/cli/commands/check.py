@@ -14,14 +14,9 @@ from msxbench.analysis.checks.reports.sarif import sarif
 from msxbench.analysis.checks.session import FRAMES
 from msxbench.analysis.coverage.measuring import Coverage
 from msxbench.analysis.workers import cores
-from msxbench.cli.options import (
-    add_frames_argument,
-    add_ignore_argument,
-    add_machine_arguments,
-    open_machine,
-)
-from msxbench.cli.outputs import check_outputs, show
-from msxbench.errors import MsxbenchError, counted
+from msxbench.cli import options
+from msxbench.cli.outputs import check_outputs, show, warning_if_not_kept
+from msxbench.errors import counted
 from msxbench.machine import Machine
 from msxbench.msx.models import MODELS
 from msxbench.render.png import write_png
@@ -30,12 +25,12 @@ _BAR = "checking {percentage:3.0f}%|{bar}| {elapsed}"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_machine_arguments(parser)
-    add_frames_argument(parser, f"how long to run (default: the replay's length, or {FRAMES})")
-    add_ignore_argument(parser)
-    parser.add_argument(
-        "--seed", type=int, default=0, metavar="N", help="other keys, when there is no replay"
+    options.add_machine_arguments(parser)
+    options.add_frames_argument(
+        parser, f"how long to run (default: the replay's length, or {FRAMES})"
     )
+    options.add_ignore_argument(parser)
+    options.add_seed_argument(parser)
     parser.add_argument(
         "--machines",
         metavar="all|NAME,...",
@@ -48,35 +43,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--record", metavar="FILE", help="save the keys as a replay")
     parser.add_argument("--screenshot", metavar="FILE.png", help="save the last frame")
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
-    parser.epilog = "\n".join(
-        [
-            "checks:",
-            *(f"  {name:20}{summary}" for name, summary in NAMES.items()),
-            "",
-            "To switch one off for a line, end it with '; check: ignore NAME'; for a project,",
-            "put 'NAME = false' under [checks] in msxbench.toml. The exit status is 1 if",
-            "anything but notes is found.",
-        ]
+    names = "".join(f"  {name:20}{summary}\n" for name, summary in NAMES.items())
+    parser.epilog = (
+        f"checks:\n{names}\n"
+        "To switch one off for a line, end it with '; check: ignore NAME'; for a project,\n"
+        "put 'NAME = false' under [checks] in msxbench.toml. The exit status is 1 if\n"
+        "anything but notes is found."
     )
 
 
 def main(args: argparse.Namespace) -> int:
     if args.machines is not None:
         model_names(args.machines)  # a wrong name is told before a long build
-    machine = open_machine(args)
+    machine = options.open_machine(args)
     outputs = {"--record": args.record, "--screenshot": args.screenshot}
-    check_outputs(outputs, [*machine.program.files, args.replay, args.bios], ["--screenshot"])
+    check_outputs(outputs, [*machine.program.files, args.replay, args.bios])
     coverage = Coverage(branches=False)
     coverage.watch(machine)
     hashes = kept.source_hashes(machine.program)
     outcome = _check_with_bar(machine, args)
     findings = sorted(outcome.findings, key=lambda finding: finding.is_note)
     keys = args.replay or args.record
-    try:
+    with warning_if_not_kept("the findings are"):
         keys = keys or _keep_keys(machine, outcome)
         kept.keep(machine.program, hashes, findings, lambda found: _advice(found, args, keys))
-    except (OSError, MsxbenchError) as error:
-        print(f"msxbench: warning: the findings are not kept: {error}", file=sys.stderr)
     if args.format == "sarif":
         rom = next(iter(machine.program.files), None)
         failure = "interrupted" if outcome.was_interrupted else str(outcome.error or "")
@@ -104,8 +94,8 @@ def _check_with_bar(machine: Machine, args: argparse.Namespace) -> Outcome:
             bar.total = total
             bar.update(frames)
 
-        options = args.frames, args.ignore, args.seed
-        return check(machine, *options, True, args.machines, cores(), progress)
+        play = args.frames, args.ignore, args.seed
+        return check(machine, *play, True, args.machines, cores(), progress)
 
 
 def _keep_keys(machine: Machine, outcome: Outcome) -> Path | None:
@@ -119,19 +109,19 @@ def _keep_keys(machine: Machine, outcome: Outcome) -> Path | None:
 
 def _advice(finding: Finding, args: argparse.Namespace, keys: str | Path | None) -> list[str]:
     """The usual mend, and the command that shows the mistake."""
-    options = {name: getattr(args, name) for name in ("model", "hz", "mapper", "slot", "bios")}
+    settings = {name: getattr(args, name) for name in ("model", "hz", "mapper", "slot", "bios")}
     words = ["msxbench", "debug"]
     if args.target:
         words.append(f"./{args.target}" if args.target.startswith("-") else args.target)
     words += [f"-D{define}" for define in args.defines]
     words += [f"-I{folder}" for folder in args.include]
     if finding.machines:
-        options |= finding.machines[0]._asdict() | {"bios": None}
+        settings |= finding.machines[0]._asdict() | {"bios": None}
         span = finding.span
-        options["break"] = str(span) if span else f"0x{finding.where.address:04X}"
+        settings["break"] = str(span) if span else f"0x{finding.where.address:04X}"
     else:
         words.append("--check")
-    for name, value in (options | {"dialect": args.dialect, "replay": keys}).items():
+    for name, value in (settings | {"dialect": args.dialect, "replay": keys}).items():
         if value:
             words += [f"--{name}", str(value)]
     lines = [f"to mend it: {finding.mend}"] if finding.mend else []
@@ -147,7 +137,7 @@ def _show_summary(
     if args.machines:
         for name, reason in outcome.left_out.items():
             show(f"Not tried on {name}: {reason}.")
-    keys = f"the keys of {args.replay}" if args.replay else f"random keys (--seed {args.seed})"
+    keys = options.keys_text(args)
     lines = [ran for file in coverage.files.values() for ran in file.lines.values()]
     reach = f", which ran {sum(lines):,} of {len(lines):,} lines of code" if lines else ""
     seconds = outcome.frames / machine.hz
@@ -157,12 +147,11 @@ def _show_summary(
 
 def _verdict(outcome: Outcome) -> str:
     errors, notes = len(outcome.errors), len(outcome.findings) - len(outcome.errors)
-    is_cut_short = outcome.error or any(finding.is_fatal for finding in outcome.findings)
     found = counted(errors, "error") if errors else "no errors"
     if notes:
         found += f" and {counted(notes, 'note')}"
     if outcome.was_interrupted:
         return f"Found {found} before Ctrl-C."
-    if is_cut_short:
+    if outcome.error or any(finding.is_fatal for finding in outcome.findings):
         return f"Found {found} before the program stopped."
     return f"Found {found}."

@@ -10,12 +10,8 @@ from msxbench.analysis.autoplay import autoplay
 from msxbench.analysis.compare import report
 from msxbench.analysis.compare.comparison import Comparison, compare
 from msxbench.analysis.compare.lockstep import Difference
-from msxbench.cli.options import (
-    add_frames_argument,
-    add_machine_options,
-    file_name,
-    machine_options,
-)
+from msxbench.cli import options
+from msxbench.cli.options import add_frames_argument, file_name
 from msxbench.cli.outputs import show
 from msxbench.cli.sources import TerminalUser, load_target
 from msxbench.errors import MsxbenchError, UsageError, short_path
@@ -35,9 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("old", type=file_name, metavar="OLD", help="a TARGET, a git revision, or REVISION:PATH")
     add("new", type=file_name, nargs="?", default=".", metavar="NEW", help="likewise (default: .)")
-    add_machine_options(parser)
+    options.add_machine_options(parser)
     add_frames_argument(parser, f"how many to compare (default: to the replay's end, or {FRAMES})")
-    add("--seed", type=int, default=0, metavar="N", help="for the keys, if there is no replay")
+    options.add_seed_argument(parser)
     add(
         "--output",
         type=file_name,
@@ -64,24 +60,19 @@ def main(args: argparse.Namespace) -> int:
             return text
 
         try:
-            programs = (
-                _load(args, args.old, args.new, folders[0]),
-                _load(args, args.new, args.old, folders[1]),
-            )
+            old_program = _load(args, args.old, args.new, folders[0])
+            programs = old_program, _load(args, args.new, args.old, folders[1])
         except MsxbenchError as error:
             if Path(scratch).name not in str(error):
                 raise
             text, advice, _ = str(error).partition("say so once with:")
             raise MsxbenchError(by_revision(text) + ("add --trust" if advice else "")) from None
-        options = machine_options(args, replay)
-        old, new = (partial(Machine, program, **options) for program in programs)
+        settings = options.machine_options(args, replay)
+        old, new = (partial(Machine, program, **settings) for program in programs)
         for machine in old(), new():
             machine.system.require_entry()
         keys = autoplay(old(), frames, args.seed) if replay is None else replay
-        source = (
-            f"the keys of {args.replay}" if args.replay else f"random keys (--seed {args.seed})"
-        )
-        show(f"Comparing {args.old} with {args.new}, with {source}.")
+        show(f"Comparing {args.old} with {args.new}, with {options.keys_text(args)}.")
         result = compare(old, new, keys, frames)
         if not result.difference:
             show(by_revision("\n".join(report.describe_sameness(result))))

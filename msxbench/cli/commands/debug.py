@@ -3,22 +3,16 @@
 import argparse
 from contextlib import nullcontext
 
+from msxbench.cli import playing
 from msxbench.cli.options import add_machine_arguments
-from msxbench.cli.playing import (
-    add_saved_arguments,
-    find_target_of_state,
-    open_saved,
-    open_session,
-    open_when_mended,
-)
 from msxbench.errors import MsxbenchError
 from msxbench.viewer.capture import ctrl_c_as_request
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "In the window, F12 lists the keys. A source is reloaded when it is saved."
     add_machine_arguments(parser)
-    parser.add_argument(
+    add = parser.add_argument
+    add(
         "--break",
         "-b",
         dest="breakpoints",
@@ -28,30 +22,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="stop at a symbol, an address or FILE:LINE, which 'if CONDITION', 'hits COUNT' "
         "and 'log TEXT' may follow",
     )
-    parser.add_argument(
-        "--watch", "-w", action="append", default=[], metavar="EXPRESSION", help="show its value"
-    )
-    parser.add_argument("--check", action="store_true", help="stop at each finding of 'check'")
-    add_saved_arguments(parser, "nowhere")
+    add("--watch", "-w", action="append", default=[], metavar="EXPRESSION", help="show its value")
+    add("--check", action="store_true", help="stop at each finding of 'check'")
+    playing.add_saved_arguments(parser, "nowhere")
 
 
 def main(args: argparse.Namespace) -> int:
     from msxbench.viewer.debug_player import DebugPlayer
-    from msxbench.viewer.display import has_display
     from msxbench.viewer.panels import prompts
 
-    find_target_of_state(args)
-    machine = open_when_mended(args)
-    machine.system.require_entry()
-    sram, keys = open_saved(args, machine, keeps_sram=False)
-    session = open_session(args, machine, keys)
+    machine = playing.open_when_mended(args)
+    sram, keys = playing.open_saved(args, machine, keeps_sram=False)
+    session = playing.open_session(args, machine, keys)
     for text in args.breakpoints:
         prompts.add_breakpoint(session, text)
     for text in args.watch:
         session.names().read(text)  # it need not have a value yet
     if args.check:
         session.stop_on_findings = True
-    if not has_display():
+    if not playing.has_display():
         raise MsxbenchError(
             "there is no display for the debugger's window; without one, use 'msxbench trace', "
             "'msxbench dap' from an editor, or msxbench.debugger.Session from Python"

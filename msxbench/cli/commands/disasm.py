@@ -32,12 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("-o", "--output", type=Path, metavar="FILE", help="the source to write (default: print it)")
     add("--mapper", type=str.lower, choices=MAPPERS, metavar="NAME", help=", ".join(MAPPERS))
-    add(
-        "--org",
-        type=_address,
-        metavar="ADDRESS",
-        help="where the first byte runs, if there is no header",
-    )
+    add("--org", type=_address, metavar="ADDRESS", help="where a file without a header runs")
     add_source_arguments(parser)
 
 

@@ -4,18 +4,14 @@ import argparse
 import math
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from tqdm import tqdm
 
 from msxbench.analysis.checks.registry import usual_mend
 from msxbench.analysis.explore import Discovery, Game, Search
-from msxbench.cli.options import (
-    add_ignore_argument,
-    add_machine_arguments,
-    open_machine,
-)
+from msxbench.cli import options
 from msxbench.cli.outputs import check_outputs, show
 from msxbench.errors import counted
 from msxbench.files import unused_path
@@ -25,11 +21,9 @@ _BAR = "{percentage:3.0f}%|{bar}| {n:.0f}/{total:.0f} s{postfix}"
 
 
 def _seconds(text: str) -> float:
-    try:
+    with suppress(ValueError):
         if 0 < float(text) < math.inf:
             return float(text)
-    except ValueError:
-        pass
     raise argparse.ArgumentTypeError(f"'{text}' is not a number of seconds above 0")
 
 
@@ -44,36 +38,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "It stops at the first crash, or the first other finding that needs a key, and exits with "
         "1 if it has found anything. With --replay it starts from the replay's end."
     )
-    add_machine_arguments(parser)
-    parser.add_argument(
+    options.add_machine_arguments(parser)
+    add = parser.add_argument
+    add(
         "--seconds", type=_seconds, default=30, metavar="N", help="how long to search (default: 30)"
     )
-    parser.add_argument(
+    add(
         "-o",
         "--output",
         type=Path,
         metavar="REPLAY",
         help="where to save the keys that lead to the finding (default: a new file here)",
     )
-    parser.add_argument(
+    add(
         "--invariants",
         type=Path,
         metavar="FILE.py",
         help="functions of the machine that must be true after every frame, such as "
         "\"def few_lives(m): return m.memory['lives'] <= 3\"",
     )
-    add_ignore_argument(parser)
-    parser.add_argument(
-        "--keep-going", action="store_true", help="use all the time, with a replay for each finding"
-    )
-    parser.add_argument(
-        "--jobs", type=_processes, metavar="N", help="processes to use (default: one for each core)"
-    )
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="for other random keys")
+    options.add_ignore_argument(parser)
+    add("--keep-going", action="store_true", help="use all the time; save every finding's keys")
+    add("--jobs", type=_processes, metavar="N", help="processes (default: one for each core)")
+    options.add_seed_argument(parser)
 
 
 def main(args: argparse.Namespace) -> int:
-    machine = open_machine(args)
+    machine = options.open_machine(args)
     inputs = [*machine.program.files, args.replay, args.invariants, args.bios]
     check_outputs({"-o": str(args.output) if args.output else None}, inputs)
     ignored = frozenset(args.ignore)

@@ -11,7 +11,7 @@ from msxbench.lsp.server import new_server
 from msxbench.project.user import User, serving
 
 
-class _EditorsUser(User):
+class _SilentUser(User):
     """Never consents, and is not told of each choice."""
 
     def tell_choice(self, text: str) -> None:
@@ -34,6 +34,6 @@ def main(args: argparse.Namespace) -> int:
     logging.getLogger("pygls").setLevel(logging.CRITICAL)  # the client has been told
     server = new_server()
     server.protocol.set_writer(StdoutWriter(outgoing))
-    with serving(_EditorsUser()):
+    with serving(_SilentUser()):
         server.serve(read_ahead(read_frames(incoming)))
     return 0

@@ -1,19 +1,12 @@
 """`msxbench profile`."""
 
 import argparse
-import sys
 
 from msxbench.analysis import kept
 from msxbench.analysis.profile.counting import Profile
 from msxbench.analysis.profile.report import report, speedscope
-from msxbench.cli import starting
-from msxbench.cli.options import (
-    add_frames_argument,
-    add_machine_arguments,
-    open_machine,
-    whole_number,
-)
-from msxbench.cli.outputs import check_outputs, show
+from msxbench.cli import options, starting
+from msxbench.cli.outputs import check_outputs, show, warning_if_not_kept
 from msxbench.errors import MsxbenchError
 from msxbench.files import write_file
 
@@ -21,21 +14,20 @@ FRAMES, TOP = 600, 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_machine_arguments(parser)
-    add_frames_argument(
+    options.add_machine_arguments(parser)
+    options.add_frames_argument(
         parser, f"how many frames to count (default: to the replay's end, or {FRAMES})"
     )
-    starting.add_start_argument(parser)
     parser.add_argument(
         "--top",
-        type=whole_number,
+        type=options.whole_number,
         default=TOP,
         metavar="N",
         help=f"how many routines and lines to list; 0 is all (default: {TOP})",
     )
     parser.add_argument("--picture", metavar="FILE.png", help="draw the load over time")
     parser.add_argument("--speedscope", metavar="FILE.json", help="write a flame graph's data")
-    starting.add_key_arguments(parser, "random")
+    starting.add_arguments(parser, "random")
     parser.epilog = (
         "Cycles are MSX T-states. 'own' is a routine's work and 'inclusive' adds what it calls; "
         "time in halt or in a loop that only polls is 'waiting'."
@@ -43,9 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    machine = open_machine(args)
+    machine = options.open_machine(args)
     outputs = {"--picture": args.picture, "--speedscope": args.speedscope}
-    check_outputs(outputs, [*machine.program.files, args.replay, args.bios], ["--picture"])
+    check_outputs(outputs, [*machine.program.files, args.replay, args.bios])
     hashes = kept.source_hashes(machine.program)
     frames, keys = starting.begin(machine, args, "random", FRAMES)
     failure: BaseException | None = None
@@ -60,11 +52,9 @@ def main(args: argparse.Namespace) -> int:
         f"{profile.cycles:,} cycles, with {keys}{ending}.\n"
     )
     show("\n".join(report(profile, args.top)))
-    try:
-        if profile.frames:
+    if profile.frames:
+        with warning_if_not_kept("the profile is"):
             kept.keep_profile(profile, hashes)
-    except (OSError, MsxbenchError) as error:
-        print(f"msxbench: warning: the profile is not kept: {error}", file=sys.stderr)
     if args.speedscope:
         write_file(args.speedscope, speedscope(profile))
     if args.picture and (profile.frames or not failure):

@@ -7,20 +7,13 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from msxbench import saves
+from msxbench.cli import playing
 from msxbench.cli.options import add_frames_argument, add_machine_arguments
 from msxbench.cli.outputs import check_outputs
-from msxbench.cli.playing import (
-    add_saved_arguments,
-    find_target_of_state,
-    open_saved,
-    open_session,
-    open_when_mended,
-)
 from msxbench.errors import UsageError
-from msxbench.files import unused_path
 from msxbench.machine import Machine
 from msxbench.replay import MAX_FRAMES
-from msxbench.viewer.capture import capturing, ctrl_c_as_request, run_unseen
+from msxbench.viewer.capture import capturing, ctrl_c_as_request, run_unseen, screenshot_path
 
 UNSEEN_SECONDS = 10
 # They are for the MSX's screen, and must not reach the user's terminal.
@@ -29,7 +22,6 @@ _OUTPUTS = ("screenshot", "gif", "wav", "record", "save-state")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "In the window, F12 lists the keys. A source is reloaded when it is saved."
     add_machine_arguments(parser)
     parser.add_argument("words", nargs="*", metavar="ARGUMENT", help="the same as --args")
     parser.add_argument(
@@ -38,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_frames_argument(
         parser, f"stop after N frames (default: the replay's length; headless, {UNSEEN_SECONDS} s)"
     )
-    add_saved_arguments(parser, "in your data folder; headless or with a replay, nowhere")
+    playing.add_saved_arguments(parser, "in your data folder; headless or with a replay, nowhere")
     add = parser.add_argument_group("files to write").add_argument
     add("--screenshot", metavar="FILE.png", help="the last frame")
     add("--gif", metavar="FILE", help="an animation of the run")
@@ -55,23 +47,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     if args.words:
         args.arguments = " ".join(args.words)
-    find_target_of_state(args)
-    machine = open_when_mended(args)
-    machine.system.require_entry()
-    seen = not args.headless and _has_display()
+    machine = playing.open_when_mended(args)
+    seen = not args.headless and playing.has_display()
     if not (seen or args.headless):
         print("msxbench: there is no display, so it runs without a window", file=sys.stderr)
         if not args.screenshot:
-            name = f"{Path(machine.program.name).stem}.png"
-            args.screenshot = str(unused_path(Path(name)))
+            args.screenshot = str(screenshot_path(machine))
     outputs = {f"--{name}": getattr(args, name.replace("-", "_")) for name in _OUTPUTS}
     inputs = [*machine.program.files, args.replay, args.state, args.bios]
-    check_outputs(outputs | {"--sram": args.sram}, inputs, ["--screenshot"])
-
+    check_outputs(outputs | {"--sram": args.sram}, inputs)
     if args.save_disk:
         _check_disk_output(args, machine, outputs)
 
-    sram, keys = open_saved(args, machine, keeps_sram=seen)
+    sram, keys = playing.open_saved(args, machine, keeps_sram=seen)
     if args.record and keys is None:
         raise UsageError(f"{args.state} does not hold the keys that led to it, as --record needs")
     first, last = machine.frame, _last_frame(args, machine, seen)
@@ -90,7 +78,7 @@ def main(args: argparse.Namespace) -> int:
             from msxbench.viewer.window import GameWindow
 
             played = machine.replay.length if machine.replay else 0
-            session, window = open_session(args, machine, keys), GameWindow(machine)
+            session, window = playing.open_session(args, machine, keys), GameWindow(machine)
             window.notify("F12 shows the keys")
             with Player(session, window, sram, capture, played, bool(args.record)) as player:
                 player.play(last, interrupted)
@@ -132,12 +120,6 @@ def _check_disk_output(
         files = [path for path in machine.program.files if path.suffix.lower() != ".dsk"]
         inputs = [*files, args.replay, args.state, args.bios, args.sram]
         check_outputs(others | {"--save-disk": args.save_disk}, inputs)
-
-
-def _has_display() -> bool:
-    from msxbench.viewer.display import has_display
-
-    return has_display()
 
 
 def _last_frame(args: argparse.Namespace, machine: Machine, seen: bool) -> int | None:

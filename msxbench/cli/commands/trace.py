@@ -3,6 +3,7 @@
 import argparse
 import sys
 from contextlib import nullcontext
+from io import BytesIO
 from typing import BinaryIO
 
 from msxbench.analysis.trace.text import trace
@@ -23,15 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         f"how many frames to trace (default: to the replay's end, or {FRAMES}; "
         f"for sprites, {SPRITE_FRAMES})",
     )
-    starting.add_start_argument(parser)
-    parser.add_argument("-o", dest="output", metavar="FILE", help="write the text to a file")
-    parser.add_argument(
-        "--sprites", action="store_true", help="list each frame's sprites, not the instructions"
-    )
-    parser.add_argument(
-        "--paths", metavar="FILE.png", help="draw the sprites' paths, and list no instructions"
-    )
-    starting.add_key_arguments(parser, "start for sprites and --from SYMBOL, else none")
+    add = parser.add_argument
+    add("-o", dest="output", metavar="FILE", help="write the text to a file")
+    add("--sprites", action="store_true", help="list each frame's sprites, not the instructions")
+    add("--paths", metavar="FILE.png", help="draw the sprites' paths, and list no instructions")
+    starting.add_arguments(parser, "start for sprites and --from SYMBOL, else none")
     parser.epilog = (
         "A line has the frame, the cycle since power-on, the address, the symbol, the instruction, "
         "the registers before it, and what it did to the VDP."
@@ -41,22 +38,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     machine = open_machine(args)
     outputs = {"-o": args.output, "--paths": args.paths}
-    check_outputs(outputs, [*machine.program.files, args.replay, args.bios], ["--paths"])
+    check_outputs(outputs, [*machine.program.files, args.replay, args.bios])
     is_sprites = args.sprites or args.paths is not None
     frames = SPRITE_FRAMES if is_sprites else FRAMES
     needs_keys = is_sprites or (args.start and not args.start.isdecimal())
     frames, _ = starting.begin(machine, args, "start" if needs_keys else "none", frames)
     failure = None
-    with (
-        replacing(args.output, durable=False)
-        if args.output
-        else nullcontext(sys.stdout.buffer) as stream
-    ):
+    file = replacing(args.output, durable=False) if args.output else nullcontext(sys.stdout.buffer)
+    with file as stream:
         try:
             if is_sprites:
-                _follow_sprites(
-                    machine, frames, stream if args.sprites or args.output else None, args.paths
-                )
+                table = stream if args.sprites or args.output else BytesIO()
+                _follow_sprites(machine, frames, table, args.paths)
             else:
                 trace(machine, frames, stream)
         except MsxbenchError as error:
@@ -67,22 +60,15 @@ def main(args: argparse.Namespace) -> int:
     return 0
 
 
-def _follow_sprites(
-    machine: Machine, frames: int, stream: BinaryIO | None, png: str | None
-) -> None:
+def _follow_sprites(machine: Machine, frames: int, stream: BinaryIO, png: str | None) -> None:
     from msxbench.analysis.trace.sprite_paths import HEADING, SpritePaths, table_lines
     from msxbench.render.png import write_png
 
     paths = SpritePaths(machine) if png else None
-
-    def write(text: str) -> None:
-        if stream:
-            stream.write(text.encode())
-
-    write(HEADING)
+    stream.write(HEADING.encode())
     for _ in range(frames):
         machine.run_frames(1)
-        write(table_lines(machine.frame - 1, machine.sprites))
+        stream.write(table_lines(machine.frame - 1, machine.sprites).encode())
         if paths:
             paths.add()
     if paths and png:

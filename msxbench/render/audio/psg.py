@@ -6,13 +6,7 @@ from functools import cache
 import numpy as np
 
 from msxbench.hardware.sound.psg import ENVELOPE_SHAPE, Psg, Write
-from msxbench.render.audio.timeline import (
-    TICK_CYCLES,
-    Divider,
-    RegisterHistory,
-    RegisterTimeline,
-    Signal,
-)
+from msxbench.render.audio.timeline import TICK_CYCLES, Changes, Divider, RegisterLog, Signal
 
 _TONES = [range(0, 2), range(2, 4), range(4, 6)]
 _NOISE, _MIXER, _ENVELOPE = range(6, 7), range(7, 8), range(11, 14)
@@ -69,7 +63,7 @@ class PsgVoices:
 
     def __init__(self, chip: Psg, now: int) -> None:
         groups = [*_TONES, _NOISE, _MIXER, *_VOLUMES, _ENVELOPE]
-        self.timeline = RegisterTimeline(bytes(chip.registers), groups, [ENVELOPE_SHAPE])
+        self.timeline = RegisterLog(bytes(chip.registers), groups, [ENVELOPE_SHAPE])
         self._tones = [Divider(2) for _ in _TONES]
         self._noise = Divider(_NOISE_LENGTH)
         self._envelope = Divider(3 * _RAMP_STEPS)
@@ -114,7 +108,7 @@ class PsgVoices:
             mix += level
         return mix
 
-    def _run_envelope(self, history: RegisterHistory, heard: bool) -> Signal | None:
+    def _run_envelope(self, history: Changes, heard: bool) -> Signal | None:
         divider = self._envelope
         parts = []
         for value, written, length in history:

@@ -4,25 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from msxbench.hardware.sound import scc
 from msxbench.hardware.sound.psg import Write
-from msxbench.hardware.sound.scc import (
-    DEFORMATION,
-    ENABLE,
-    PERIODS,
-    RESTART_ON_PERIOD,
-    VOLUMES,
-    WAVE_LENGTH,
-    Scc,
-    counted_period,
-)
-from msxbench.render.audio.timeline import (
-    TICK_CYCLES,
-    Divider,
-    RegisterHistory,
-    RegisterTimeline,
-    Signal,
-    Stretch,
-)
+from msxbench.hardware.sound.scc import DEFORMATION, ENABLE, PERIODS, VOLUMES, WAVE_LENGTH
+from msxbench.render.audio import timeline
+from msxbench.render.audio.timeline import TICK_CYCLES, Changes, Divider, RegisterLog, Signal
 
 _CHANNELS = range(5)
 _WAVES = [range(at, at + WAVE_LENGTH) for at in range(0, PERIODS, WAVE_LENGTH)]
@@ -41,9 +27,9 @@ _STANDING = 1 << 20
 class SccVoices:
     """A channel at full volume moves between about -1 and 1."""
 
-    def __init__(self, chip: Scc) -> None:
+    def __init__(self, chip: scc.Scc) -> None:
         groups = [*_WAVES, *_PERIODS, *_VOLUMES, _ENABLE, _DEFORMATION]
-        self.timeline = RegisterTimeline(bytes(chip.registers), groups, range(PERIODS, VOLUMES))
+        self.timeline = RegisterLog(bytes(chip.registers), groups, range(PERIODS, VOLUMES))
         self._dividers = [Divider(WAVE_LENGTH, TICK_CYCLES) for _ in _CHANNELS]
 
     def render(self, writes: Iterable[Write], start: int, ticks: int) -> Signal:
@@ -64,18 +50,16 @@ class SccVoices:
         return mix
 
 
-def _run(
-    divider: Divider, periods: RegisterHistory, deformations: RegisterHistory
-) -> list[Stretch]:
+def _run(divider: Divider, periods: Changes, deformations: Changes) -> list[timeline.Stretch]:
     stretches = []
     for (value, written, length), at in zip(periods, periods.starts, strict=True):
         deformation = deformations.at(at)[0]
         if written >= 0:
             # Any write to a period starts the current byte of the wave again.
             divider.count = 0
-            if deformation & RESTART_ON_PERIOD:
+            if deformation & scc.RESTART_ON_PERIOD:
                 divider.steps = 0
-        period = counted_period(int.from_bytes(value, "little") & 0xFFF, deformation)
+        period = scc.counted_period(int.from_bytes(value, "little") & 0xFFF, deformation)
         if period < _LEAST_PERIOD:
             divider.count = 0
         stretches.append(divider.run(period + 1 if period >= _LEAST_PERIOD else _STANDING, length))

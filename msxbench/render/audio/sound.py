@@ -11,7 +11,7 @@ from msxbench.hardware.sound.psg import Write
 from msxbench.render.audio.psg import PsgVoices
 from msxbench.render.audio.resample import Resampler
 from msxbench.render.audio.scc import SccVoices
-from msxbench.render.audio.timeline import BLOCK_TICKS, TICK_CYCLES, RegisterTimeline, Signal
+from msxbench.render.audio.timeline import BLOCK_TICKS, TICK_CYCLES, RegisterLog, Signal
 
 Samples = NDArray[np.int16]
 
@@ -26,7 +26,7 @@ class _Click:
     """The one-bit output at the top of the PPI's port C."""
 
     def __init__(self, port_c: int) -> None:
-        self.timeline = RegisterTimeline(bytes([port_c]), [_PORT_C])
+        self.timeline = RegisterLog(bytes([port_c]), [_PORT_C])
 
     def render(self, writes: list[Write], start: int, ticks: int) -> Signal:
         return self.timeline.advance(writes, start, ticks)[_PORT_C].by_tick(_CLICK)

@@ -20,7 +20,7 @@ Stretch = tuple[int, int, int]
 _RAMP = np.arange(BLOCK_TICKS, dtype=np.int32)
 
 
-class RegisterHistory:
+class Changes:
     """The values that a few neighbouring registers take on during one block."""
 
     def __init__(self, initial: bytes) -> None:
@@ -41,7 +41,7 @@ class RegisterHistory:
         return looked_up.repeat(self.lengths) if len(looked_up) > 1 else looked_up
 
 
-class RegisterTimeline:
+class RegisterLog:
     """A copy of a chip's registers that follows its log, block by block.
 
     Writing a register's own value again does nothing, unless it is one of `triggers`.
@@ -53,14 +53,11 @@ class RegisterTimeline:
         self._triggers = frozenset(triggers)
         self._group_of = {register: group for group in groups for register in group}
 
-    def advance(
-        self, writes: Iterable[Write], start: int, ticks: int
-    ) -> dict[range, RegisterHistory]:
+    def advance(self, writes: Iterable[Write], start: int, ticks: int) -> dict[range, Changes]:
         """The history of each group over `ticks` ticks from cycle `start`."""
         registers = self.registers
         histories = {
-            group: RegisterHistory(bytes(registers[group.start : group.stop]))
-            for group in self._groups
+            group: Changes(bytes(registers[group.start : group.stop])) for group in self._groups
         }
         for cycle, register, value in writes:
             if registers[register] == value and register not in self._triggers:

@@ -1,7 +1,6 @@
 """Everything but the sprites, in inks, for each display mode."""
 
 from functools import cache, lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,41 +27,41 @@ _TEXT = np.concatenate(
 ).astype(np.uint8)
 
 
-class Cells(NamedTuple):
-    """For each line, the addresses of its names, and what is added to 8 times a name."""
-
-    lines: Ints
-    names: Ints
-    offsets: Ints
-
-
 def background(frame: VideoFrame, vram: FrameVram, band: Band) -> Bytes:
-    """A V9958 moves it left by R#26 characters, and then right by R#27 pixels."""
-    pixels, settings = _page(frame, vram, band), band.settings
+    pixels = _page(frame, vram, band)
     if not frame.v9958 or not band.layout.enabled:
         return pixels
-    width, shift = pixels.shape[1], settings[27]
-    if not band.layout.text:
-        shift -= 8 * settings[26]
-        if settings[25] & TWO_PAGES and settings[2] & _ODD_PAGE:
-            registers = bytearray(settings[: modes.LAYOUT_REGISTERS])
-            registers[2] &= ~_ODD_PAGE
-            even = band._replace(layout=modes.layout_of(bytes(registers), True, band.layout.yjk))
-            pixels = np.concatenate([_page(frame, vram, even), pixels], axis=1)
+    width, shift = pixels.shape[1], scroll_shift(band)
+    if even := even_page(band):
+        pixels = np.concatenate([_page(frame, vram, even), pixels], axis=1)
     pixels = np.ascontiguousarray(np.roll(pixels, shift * width // 256, axis=1)[:, :width])
     if band.layout.text:  # its right border stays where it is
         pixels[:, text_margin(band.layout) + 240 * width // 256 :] = inks.BACKDROP
     return pixels
 
 
+def scroll_shift(band: Band) -> int:
+    """A V9958 moves the background left by R#26 characters, and then right by R#27 pixels."""
+    return band.settings[27] - (0 if band.layout.text else 8 * band.settings[26])
+
+
+def even_page(band: Band) -> Band | None:
+    """What lies left of the page, when a V9958 scrolls through two."""
+    if band.layout.text or not (band.settings[25] & TWO_PAGES and band.settings[2] & _ODD_PAGE):
+        return None
+    registers = bytearray(band.settings[: modes.LAYOUT_REGISTERS])
+    registers[2] &= ~_ODD_PAGE
+    return band._replace(layout=modes.layout_of(bytes(registers), True, band.layout.yjk))
+
+
 def _page(frame: VideoFrame, vram: FrameVram, band: Band) -> Bytes:
     layout, height = band.layout, band.stop - band.first
     if not layout.enabled:
         return _plain(height, layout.width)
-    if layout.bitmap:
-        return _bitmap(frame, vram, band)
     if layout.screen is None and frame.v9938:
         return np.full((height, 256), 15, np.uint8)
+    if layout.bitmap:
+        return _bitmap(frame, vram, band)
     if layout.mode & 3 == 3:  # text and multicolour at once: the TMS9918 draws 40 fixed bars
         pixels = np.full((height, 256), inks.TEXT_PAPER, np.uint8)
         pixels[:, 8:248] = np.tile(_TEXT[0xF0], 40)
@@ -93,7 +92,8 @@ def _tile_table() -> NDArray[np.uint64]:
 
 
 @lru_cache(maxsize=64)
-def cells(layout: ScreenLayout, scrolls: bytes, first: int, stop: int) -> Cells:
+def cells(layout: ScreenLayout, scrolls: bytes, first: int, stop: int) -> tuple[Ints, Ints, Ints]:
+    """The lines; for each the addresses of its names, and what is added to 8 times a name."""
     lines = np.arange(first, stop)[:, None]
     y = scrolled(first, stop, scrolls)[:, None]
     if layout.text:
@@ -108,7 +108,7 @@ def cells(layout: ScreenLayout, scrolls: bytes, first: int, stop: int) -> Cells:
         offsets = offsets | y >> 6 << 11 | -0x2000
     else:
         offsets = offsets | -0x800
-    return Cells(lines, names, offsets)
+    return lines, names, offsets
 
 
 def pattern_addresses(layout: ScreenLayout, names: Ints, offsets: Ints) -> Ints:
@@ -128,6 +128,11 @@ def blink_addresses(layout: ScreenLayout, lines: Ints) -> Ints:
 
 def text_margin(layout: ScreenLayout) -> int:
     return 9 * layout.width // 256
+
+
+def column_at(layout: ScreenLayout, x: int) -> int:
+    """The character that a pixel lies in. Beside a text it is out of range."""
+    return (x - text_margin(layout)) // 6 if layout.text else x // 8
 
 
 def _plain(height: int, width: int) -> Bytes:
@@ -160,8 +165,6 @@ def bitmap_rows(frame: VideoFrame, band: Band) -> tuple[Ints, int]:
 
 def _bitmap(frame: VideoFrame, vram: FrameVram, band: Band) -> Bytes:
     layout, height = band.layout, band.stop - band.first
-    if layout.screen is None:
-        return np.full((height, 256), 15, np.uint8)
     data = vram.read_rows(*bitmap_rows(frame, band), np.arange(band.first, band.stop))
     if layout.yjk:
         return inks.yjk_inks(data, bool(band.settings[25] & YJK_WITH_PALETTE))

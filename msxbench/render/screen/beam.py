@@ -49,7 +49,7 @@ def scrolled(first: int, stop: int, scrolls: bytes) -> Ints:
     return np.arange(first, stop) + np.frombuffer(scrolls, np.uint8) & 255
 
 
-def bands(frame: VideoFrame, deadline: int) -> list[Band]:
+def bands(frame: VideoFrame, deadline: int = PIXEL_DEADLINE) -> list[Band]:
     found = []
     settings, stop = bytearray(frame.settings), frame.lines
 

@@ -9,7 +9,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from msxbench.hardware.video.history import PALETTE
+from msxbench.hardware.video.history import PALETTE, VideoFrame
 from msxbench.hardware.video.layout import GRAPHIC5, ScreenLayout
 
 Bytes = NDArray[np.uint8]
@@ -62,7 +62,7 @@ def _levels(v9958: bool) -> Bytes:
     return _V9958_LEVELS if v9958 else _V9938_LEVELS
 
 
-def sixteen_colors(settings: bytes, v9938: bool, v9958: bool = False) -> Bytes:
+def sixteen_colors(settings: bytes, v9938: bool, v9958: bool) -> Bytes:
     """RGB of colours 0 to 15, from the registers and palette of a `VideoFrame`."""
     if not v9938:
         return _TMS_COLORS
@@ -70,12 +70,10 @@ def sixteen_colors(settings: bytes, v9938: bool, v9958: bool = False) -> Bytes:
     return _levels(v9958)[np.stack([red_blue >> 4, green, red_blue & 7], axis=1)]
 
 
-def palette_of(
-    settings: bytes, layout: ScreenLayout, v9938: bool, blink: bool, v9958: bool = False
-) -> bytes:
-    """Red, green and blue of each ink."""
+def palette_of(frame: VideoFrame, settings: bytes, layout: ScreenLayout) -> bytes:
+    """Red, green and blue of each ink, in a part of a frame."""
     relevant = settings[:13].ljust(PALETTE, b"\0") + settings[PALETTE:]
-    return _palette(relevant, layout, v9938, blink, v9958)
+    return _palette(relevant, layout, frame.v9938, frame.blink, frame.v9958)
 
 
 @lru_cache(maxsize=512)

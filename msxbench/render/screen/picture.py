@@ -13,14 +13,7 @@ from msxbench.hardware.video import Vdp
 from msxbench.hardware.video.history import VideoFrame
 from msxbench.render.screen import sprites as screen_sprites
 from msxbench.render.screen.background import background, text_margin
-from msxbench.render.screen.beam import (
-    PIXEL_DEADLINE,
-    SPRITE_DEADLINE,
-    Band,
-    FrameVram,
-    bands,
-    same_shapes,
-)
+from msxbench.render.screen.beam import SPRITE_DEADLINE, Band, FrameVram, bands, same_shapes
 from msxbench.render.screen.colors import Bytes, border_inks, palette_of, to_rgb
 
 
@@ -39,7 +32,7 @@ def draw(vdp: Vdp, live: bool = False) -> Bytes:
 
 def _draw_inks(frame: VideoFrame) -> tuple[Bytes, list[tuple[slice, bytes]]]:
     vram = FrameVram(frame)
-    all_bands = bands(frame, PIXEL_DEADLINE)
+    all_bands = bands(frame)
     sprite_bands = bands(frame, SPRITE_DEADLINE) if frame.setting_changes else all_bands
     sprites = [(band, screen_sprites.dots(vram, band)) for band in same_shapes(sprite_bands)]
 
@@ -56,10 +49,10 @@ def _draw_inks(frame: VideoFrame) -> tuple[Bytes, list[tuple[slice, bytes]]]:
             margin = text_margin(band.layout) if band.layout.text else 0
             _fill_border(part[:, : margin + band.hidden * part.shape[1] // 256], band)
         parts.append(part)
+    pixels = parts[0]
     if len(parts) > 1:
         width = max(part.shape[1] for part in parts)
-        parts = [np.concatenate([p if p.shape[1] == width else p.repeat(2, 1) for p in parts])]
-    pixels = parts[0]
+        pixels = np.concatenate([p if p.shape[1] == width else p.repeat(2, 1) for p in parts])
     for (shift, _), group in groupby(all_bands, lambda band: (band.shift, band.settings[:8])):
         if shift:
             run = list(group)
@@ -92,7 +85,7 @@ def _fill_border(pixels: Bytes, band: Band) -> None:
 def _palettes(frame: VideoFrame, all_bands: list[Band]) -> list[tuple[slice, bytes]]:
     palettes: list[tuple[slice, bytes]] = []
     for first, stop, settings, layout, _ in all_bands:
-        palette = palette_of(settings, layout, frame.v9938, frame.blink, frame.v9958)
+        palette = palette_of(frame, settings, layout)
         if palettes and palettes[-1][1] == palette:
             first = palettes.pop()[0].start
         palettes.append((slice(first, stop), palette))

@@ -7,6 +7,7 @@ from pygame import Rect
 
 from msxbench.hardware.sound import psg, scc
 from msxbench.hardware.video import Vdp
+from msxbench.hardware.video.history import adjustment
 from msxbench.msx.timing import CPU_HZ
 from msxbench.viewer import paint
 from msxbench.viewer.panels.page import Panel, PanelPage, Runs
@@ -24,14 +25,13 @@ def _set_bits(value: int, names: dict[int, str]) -> str:
     return ", ".join(name for bit, name in names.items() if value & bit) or "-"
 
 
-def _adjustment(nibble: int) -> int:
-    """R#18 counts 7 for the furthest left or up, and 8 for the furthest right or down."""
-    return 16 - nibble if nibble >= 8 else -nibble
+def screen_text(vdp: Vdp) -> str:
+    return "an undocumented screen" if vdp.screen is None else f"screen {vdp.screen}"
 
 
 def vdp_registers(vdp: Vdp) -> dict[int, str]:
-    layout, r = vdp.layout, vdp.registers
-    mode = "an undocumented screen" if layout.screen is None else f"screen {layout.screen}"
+    layout, r, mode = vdp.layout, vdp.registers, screen_text(vdp)
+    ink, backdrop = divmod(r[7], 16)
     size = f"{layout.sprite_size}x{layout.sprite_size}{' doubled' if r[1] & 1 else ''}"
     meanings = {
         0: f"{mode}, line interrupt {_on(r[0] & 0x10)}" if vdp.v9938 else mode,
@@ -41,9 +41,7 @@ def vdp_registers(vdp: Vdp) -> dict[int, str]:
         4: "-" if layout.bitmap else f"patterns at {layout.pattern_table:04X}h",
         5: f"sprite attributes at {layout.sprite_attribute_table:04X}h",
         6: f"sprite patterns at {layout.sprite_pattern_table:04X}h",
-        7: f"backdrop {r[7]}"
-        if layout.direct_colors
-        else f"text {r[7] >> 4}, backdrop {r[7] & 15}",
+        7: f"backdrop {r[7]}" if layout.direct_colors else f"text {ink}, backdrop {backdrop}",
     }
     if not vdp.v9938:
         return meanings
@@ -59,7 +57,7 @@ def vdp_registers(vdp: Vdp) -> dict[int, str]:
         15: f"port 99h reads S{r[15] & 15}",
         16: f"port 9Ah sets colour {r[16] & 15}",
         17: f"port 9Bh sets R{r[17] & 63}{'' if r[17] & 0x80 else ' and on'}",
-        18: f"picture moved by {_adjustment(r[18] & 15)}, {_adjustment(r[18] >> 4)}",
+        18: f"picture moved by {adjustment(r[18])}, {adjustment(r[18] >> 4)}",
         19: f"line interrupt at {r[19]}",
         23: f"scrolled up by {r[23]}",
     }
@@ -106,11 +104,10 @@ class VdpPanel(Panel):
     title = "VDP"
 
     def draw(self, page: PanelPage) -> None:
-        machine = self.view.session.machine
-        vdp = machine.board.vdp
+        vdp = self.machine.board.vdp
         rows = [(f"S{number}", value, text) for number, value, text in vdp_status(vdp)]
         meanings = vdp_registers(vdp)
-        if machine.specification.vdp == "v9958":
+        if self.machine.specification.vdp == "v9958":
             meanings |= _v9958_registers(vdp)
         if vdp.v9938:
             meanings |= _command_registers(vdp)
@@ -157,7 +154,7 @@ class SoundPanel(Panel):
     _COLUMNS, _WAVE_COLUMN = 52, 40
 
     def draw(self, page: PanelPage) -> None:
-        board = self.view.session.machine.board
+        board = self.machine.board
         rows = psg_rows(bytes(board.psg.registers))
         registers = bytes(board.scc.registers) if board.scc else b""
         first_of_scc = len(rows)

@@ -73,9 +73,7 @@ def colored(line: str, is_c: bool = False) -> Runs:
 class _CodePanel(Panel):
     """A click in the gutter sets a breakpoint; one on the text moves the cursor there."""
 
-    def __init__(self, view: View) -> None:
-        super().__init__(view)
-        self._followed: tuple[Focus | None, int] = None, 0
+    _followed: tuple[Focus | None, int] = None, 0  # at the last drawing, with the number of rows
 
     def focus_has_moved(self, page: PanelPage) -> bool:
         """Or may have gone out of sight, as the panel has another size."""
@@ -89,10 +87,10 @@ class _CodePanel(Panel):
         runs: Runs,
         focus: Focus,
         place: Span | Location,
-        marks: tuple[bool, bool],
+        is_present: bool,
+        is_chosen: bool,
         points: list[Breakpoint],
     ) -> Rect:
-        is_present, is_chosen = marks
         fill = SELECTED if is_chosen else None
         if is_present:
             fill = PRESENT
@@ -100,7 +98,7 @@ class _CodePanel(Panel):
         if row.bottom > page.area.bottom:
             return row
         gutter = Rect(row.x, row.y, _GUTTER * page.font.width, row.height)
-        page.on_click(gutter, lambda _: self.view.session.toggle(place))
+        page.on_click(gutter, partial(self.view.session.toggle, place))
         size = page.font.height * 0.28
         for point in points:
             color, middle = paint.VIOLET if point.log else paint.RED, page.left - size / 4
@@ -115,10 +113,7 @@ class _CodePanel(Panel):
 
 class DisassemblyPanel(_CodePanel):
     title = "Disassembly"
-
-    def __init__(self, view: View) -> None:
-        super().__init__(view)
-        self._first = Location("cartridge", 0, 0x4000)
+    _first = Location("cartridge", 0, 0x4000)  # the line at the top
 
     def _line_from(self, where: Location, rows: int) -> Line:
         lines = self.view.session.disassemble(where, max(-rows, 0), abs(rows) + 1)
@@ -134,7 +129,7 @@ class DisassemblyPanel(_CodePanel):
 
     def draw(self, page: PanelPage) -> None:
         view, session = self.view, self.view.session
-        present = session.machine.places.next_instruction()
+        present = self.machine.places.next_instruction()
         if not (view.focus.where or view.focus.span):
             view.look_at(None, present)
         chosen, shown = view.focus.where or present, view.caller.where if view.caller else present
@@ -158,7 +153,7 @@ class DisassemblyPanel(_CodePanel):
             runs = [(head, paint.DIM), _cycles_run(code), *colored(" " + line.text)]
             focus = Focus(line.span, line.where)
             here = [point for point in points if point.is_at(line.where)]
-            self.line(page, runs, focus, line.where, marks, here)
+            self.line(page, runs, focus, line.where, *marks, here)
 
 
 class SourcePanel(_CodePanel):
@@ -219,7 +214,7 @@ class SourcePanel(_CodePanel):
             cycles = _cycles_run(code[span.line].code if span.line in code else b"")
             shown = _from_column(colored(text, is_c_source(path)), self._column)
             runs = [(f"{span.line:5}  ", paint.DIM), cycles, *shown]
-            row = self.line(page, runs, Focus(span), span, marks, points)
+            row = self.line(page, runs, Focus(span), span, *marks, points)
             if row.bottom <= page.area.bottom:
                 if len(text) > room:
                     page.on_hover(row, text.strip())
@@ -240,7 +235,7 @@ class SourcePanel(_CodePanel):
                 page.tip = meaning.text
                 page.surface.fill(paint.TEXT, (place.x, place.bottom - 2, place.width, 1))
 
-    def _follow(self, name: str, span: Span, _: object) -> None:
+    def _follow(self, name: str, span: Span) -> None:
         view = self.view
         view.look_at(span)
         meaning = view.sources.meaning(name, span)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from msxbench.debugger import Breakpoint, StackFrame
+from msxbench.debugger import StackFrame
 from msxbench.debugger.expressions import Variable, contents_text
 from msxbench.errors import MsxbenchError, Span
 from msxbench.msx.memory import PAGE_SIZE
@@ -14,12 +14,7 @@ from msxbench.viewer.panels import prompts
 from msxbench.viewer.panels.page import SELECTED, Panel, PanelPage
 from msxbench.viewer.panels.view import Byte
 
-_REGISTER_ROWS = (
-    ("af", "alt_af", "pc"),
-    ("bc", "alt_bc", "sp"),
-    ("de", "alt_de", "ix"),
-    ("hl", "alt_hl", "iy"),
-)
+_REGISTER_ROWS = ("af alt_af pc", "bc alt_bc sp", "de alt_de ix", "hl alt_hl iy")
 _FLAGS = {"S": "sign", "Z": "zero", "H": "half", "P": "parity", "N": "subtract", "C": "carry"}
 _STACK_WORDS = 16
 _MOST_BYTES_SHOWN = 24
@@ -35,18 +30,18 @@ class RegistersPanel(Panel):
     title = "Registers"
 
     def draw(self, page: PanelPage) -> None:
-        view, machine = self.view, self.view.session.machine
+        view, machine = self.view, self.machine
         now = machine.registers
         before = view.registers_before if view.is_stopped else now
         for names in _REGISTER_ROWS:
             row = page.row([])
-            for column, name in enumerate(names):
+            for column, name in enumerate(names.split()):
                 value = getattr(now, name)
                 color = paint.TEXT if value == getattr(before, name) else paint.YELLOW
                 label = name[4:].upper() + "'" if name.startswith("alt_") else name.upper()
                 place = page.cells(row, 11 * column, 8)
                 page.write([(f"{label:4}", paint.DIM), (f"{value:04X}", color)], *place.topleft)
-                page.on_click(place, partial(self._edit, name))
+                page.on_click(place, partial(prompts.assign, view, f"{name} = "))
         cpu = machine.board.cpu
         flags = [
             (f"{letter} ", paint.GREEN if getattr(now.flags, name) else paint.EDGE)
@@ -58,9 +53,6 @@ class RegistersPanel(Panel):
         page.row([("pages ", paint.DIM), (" ".join(where.chip[:4] for where in pages), paint.TEXT)])
         page.caption = "halted" if cpu.halted else ""
 
-    def _edit(self, name: str, _: object) -> None:
-        prompts.assign(self.view, f"{name} = ")
-
 
 class StackPanel(Panel):
     """The calls that led here, and then the words as they lie in memory."""
@@ -68,17 +60,17 @@ class StackPanel(Panel):
     title = "Stack"
 
     def draw(self, page: PanelPage) -> None:
-        session = self.view.session
-        frames = session.stack() if self.view.is_stopped else []
-        sp = session.machine.registers.sp
+        machine = self.machine
+        frames = self.view.session.stack() if self.view.is_stopped else []
+        sp = machine.registers.sp
         words = range(sp, min(sp + 2 * _STACK_WORDS, 0xFFFF), 2)
         for index in self.visible(page, len(frames) + len(words)):
             if index < len(frames):
                 self._call(page, frames[index])
             else:
                 address = words[index - len(frames)]
-                value = session.machine.memory.word(address)
-                name = session.machine.places.name_at(session.machine.places.locate(value))
+                value = machine.memory.word(address)
+                name = machine.places.name_at(machine.places.locate(value))
                 # Most words are data, and a label that lies far before one would mislead.
                 name = name if value >= 0x4000 and len(name.partition("+")[2]) <= 2 else ""
                 runs = [(f"{address:04X} ", paint.DIM), (f"{value:04X} ", paint.TEXT)]
@@ -86,11 +78,8 @@ class StackPanel(Panel):
 
     def _call(self, page: PanelPage, frame: StackFrame) -> None:
         kind = {"interrupt": "interrupted ", "macro": "macro in "}.get(frame.kind, "")
-        runs = [
-            (kind, paint.VIOLET),
-            (f"{frame.name} ", paint.BLUE),
-            (brief(frame.span), paint.DIM),
-        ]
+        runs = [(kind, paint.VIOLET), (f"{frame.name} ", paint.BLUE)]
+        runs += [(brief(frame.span), paint.DIM)]
         fill = SELECTED if self.view.focus == (frame.span, frame.where) else None
         page.row(runs, partial(self.view.look_at, frame.span, frame.where), fill)
 
@@ -131,7 +120,7 @@ class WatchPanel(Panel):
         except MsxbenchError as error:  # a new build may lack the name
             value = str(error), paint.RED
         row = page.row([("× ", paint.DIM), (_cut(text, width - 2), paint.YELLOW), value])
-        page.on_click(page.cells(row, -1, 3), lambda _: self.view.watches.remove(text))
+        page.on_click(page.cells(row, -1, 3), partial(self.view.watches.remove, text))
 
     def _ask(self, name: str, address: int, size: int) -> None:
         asked = [Byte(f"+{at}", "memory", address + at) for at in range(min(size, 4))]
@@ -175,14 +164,8 @@ class BreakpointsPanel(Panel):
                 partial(view.look_at, point.span, point.locations[0]) if is_code else None,
                 SELECTED if session.stop and point in session.stop.breakpoints else None,
             )
-            page.on_click(page.cells(row, -1, 3), partial(self._remove, point))
-            page.on_click(page.cells(row, 2, 3), partial(self._switch, point))
-
-    def _switch(self, point: Breakpoint, _: object) -> None:
-        self.view.session.enable(point, not point.enabled)
-
-    def _remove(self, point: Breakpoint, _: object) -> None:
-        self.view.session.remove(point)
+            page.on_click(page.cells(row, -1, 3), partial(session.remove, point))
+            page.on_click(page.cells(row, 2, 3), partial(session.enable, point, not point.enabled))
 
 
 class LogPanel(Panel):

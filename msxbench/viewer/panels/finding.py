@@ -1,18 +1,21 @@
 """Searching the source, memory and VRAM."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from msxbench.errors import UsageError
 from msxbench.viewer.panels.view import Prompt, View
 
 
-def _next_of(count: int, before: int, is_on_one: bool, step: int) -> int:
-    """Which match comes next, round the end. `before` of them lie before the cursor."""
-    if step < 0:
-        return (before - 1) % count
-    return (before + 1 if is_on_one and step else before) % count
+def _choose(view: View, matches: list[Any], cursor: Any, step: int) -> int:
+    """Which of the sorted matches comes next, round the end. Step 0 takes one at the cursor too."""
+    index = bisect_right(matches, cursor) if step > 0 else bisect_left(matches, cursor) + step
+    index %= len(matches)
+    view.remark = f"match {index + 1} of {len(matches)}; N for the next"
+    return index
 
 
 def _ask(view: View, question: str, find: Callable[[str, int], None]) -> None:
@@ -32,10 +35,8 @@ def in_source(view: View) -> None:
         order = {path: number for number, path in enumerate(view.sources.files)}
         places = [(order.get(span.path, -1), span.line) for span in spans]
         cursor = (order.get(here.path, -1), here.line) if here else (-1, 0)
-        before = sum(place < cursor for place in places)
-        index = _next_of(len(spans), before, cursor in places, step)
-        view.jump_to(spans[index])
-        view.found_text, view.remark = text, f"match {index + 1} of {len(spans)}; N for the next"
+        view.jump_to(spans[_choose(view, places, cursor, step)])
+        view.found_text = text
 
     _ask(view, "Find in the source", find)
 
@@ -52,21 +53,14 @@ def pattern_of(text: str) -> bytes:
 
 
 def in_memory(view: View, space: str = "memory") -> None:
-    title = "VRAM" if space == "vram" else "Memory"
-
     def find(text: str, step: int) -> None:
-        machine, cursor = view.session.machine, view.memory_at[space]
-        memory = machine.vram if space == "vram" else machine.memory
+        memory = view.memory_of(space)
         # Looking ahead finds the matches that overlap too.
         pattern = re.compile(b"(?=%b)" % pattern_of(text), re.DOTALL)
         addresses = [match.start() for match in pattern.finditer(memory.read(0, len(memory)))]
         if not addresses:
             raise UsageError(f"{text} was not found")
-        before = sum(address < cursor for address in addresses)
-        index = _next_of(len(addresses), before, cursor in addresses, step)
-        view.memory_at[space] = addresses[index]
-        view.wanted_panels.append(title)
-        view.remark = f"match {index + 1} of {len(addresses)}; N for the next"
+        view.show_byte(space, addresses[_choose(view, addresses, view.memory_at[space], step)])
 
     _ask(view, f'Find in {"VRAM" if space == "vram" else "memory"}: 3E ?? C9 or "text"', find)
 

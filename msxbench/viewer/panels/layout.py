@@ -17,9 +17,9 @@ _REPORTS = ("Last write", "Sound", "Log")
 _CPU = ("Registers", "Stack")
 
 
-class Place(NamedTuple):
+class Pane(NamedTuple):
     area: Rect
-    titles: tuple[str, ...]
+    titles: tuple[str, ...]  # of the panels that share it
 
 
 def _top(area: Rect, height: float) -> tuple[Rect, Rect]:
@@ -32,7 +32,7 @@ def _left(area: Rect, width: float) -> tuple[Rect, Rect]:
     return first, Rect(first.right + GAP, area.y, area.width - first.width - GAP, area.height)
 
 
-def arrange(area: Rect, font: Font, lines: int) -> list[Place]:
+def arrange(area: Rect, font: Font, lines: int) -> list[Pane]:
     """`lines` is the height of the machine's picture."""
     columns, rows, row = area.width // font.width, area.height // font.height, font.height
 
@@ -64,4 +64,4 @@ def arrange(area: Rect, font: Font, lines: int) -> list[Place]:
         code, rest = _top(rest, rest.height * 0.5)
         below = (*_CPU, *_VALUES, *_BYTES, *_REPORTS, *_VIDEO, "Load")
         places = [(game, _GAME), (code, _CODE), (rest, below)]
-    return [Place(*place) for place in places]
+    return [Pane(*place) for place in places]

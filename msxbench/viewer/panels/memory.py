@@ -8,32 +8,30 @@ from msxbench.debugger import StackFrame, Write
 from msxbench.viewer import paint
 from msxbench.viewer.panels.cpu import brief
 from msxbench.viewer.panels.page import SELECTED, Panel, PanelPage, Point, Runs
-from msxbench.viewer.panels.view import Byte, View
+from msxbench.viewer.panels.view import SPACE_TITLES, Byte, View
 
 _PRINTABLE = bytes(code if 32 <= code < 127 else ord(".") for code in range(256))
+_HIGH_LOADS = ((0.98, paint.RED), (0.8, paint.YELLOW))
 
 
 class MemoryPanel(Panel):
     def __init__(self, view: View, space: str) -> None:
         super().__init__(view)
-        self.title = "VRAM" if space == "vram" else "Memory"
+        self.title = SPACE_TITLES[space]
         self._space = space
         self._shown: tuple[int, int] | None = None
 
     def draw(self, page: PanelPage) -> None:
-        view, machine = self.view, self.view.session.machine
-        memory = machine.vram if self._space == "vram" else machine.memory
+        memory, places = self.view.memory_of(self._space), self.machine.places
         digits = len(f"{len(memory) - 1:X}")
         across = next((count for count in (16, 8) if digits + 3 * count <= page.columns), 4)
         has_text = digits + 4 * across + 2 <= page.columns
-        chosen = view.memory_at[self._space]
+        chosen = self.view.memory_at[self._space]
         if self._shown != (chosen, across):
             is_on_show = 0 <= chosen // across - self.top < page.rows
             self.top = self.top if is_on_show and self._shown else chosen // across
             self._shown = chosen, across
-        name = (
-            "" if self._space == "vram" else machine.places.name_at(machine.places.locate(chosen))
-        )
+        name = "" if self._space == "vram" else places.name_at(places.locate(chosen))
         page.caption = f"{chosen:04X}h {name}".strip()
         for index in self.visible(page, len(memory) // across):
             start = index * across
@@ -43,7 +41,7 @@ class MemoryPanel(Panel):
             row = page.row([(address, paint.DIM), (data.hex(" ").upper(), paint.TEXT)])
             page.write([(text, paint.DIM)], page.cells(row, digits + 3 * across, 0).x, row.y)
             cells = page.cells(row, digits + 1, 3 * across - 1)
-            page.on_click(cells, partial(self._ask, start, 3 * page.font.width))
+            page.on_click_at(cells, partial(self._ask, start, 3 * page.font.width))
             if chosen // across == index:
                 page.outline(page.cells(row, digits + 1 + 3 * (chosen % across), 2))
 
@@ -88,7 +86,7 @@ class LastWritePanel(Panel):
         if column + 10 <= page.columns:
             place = page.cells(row, column, len(text))
             page.write([(text, paint.DIM)], *place.topleft)
-            page.on_click(place, lambda _: self.view.look_at(frame.span, frame.where))
+            page.on_click(place, partial(self.view.look_at, frame.span, frame.where))
 
 
 def _place(write: Write) -> str:
@@ -120,9 +118,9 @@ class LoadPanel(Panel):
         bars = Rect(area.right - len(loads) * width, area.y, len(loads) * width, area.height)
         for index, load in enumerate(loads):
             height = max(round(load * area.height), 1)
-            color = paint.RED if load > 0.98 else paint.YELLOW if load > 0.8 else paint.GREEN
+            color = next((color for least, color in _HIGH_LOADS if load > least), paint.GREEN)
             page.surface.fill(color, (bars.x + index * width, area.bottom - height, width, height))
-        page.on_click(bars, partial(self._go, session.machine.frame - len(loads), width))
+        page.on_click_at(bars, partial(self._go, session.machine.frame - len(loads), width))
 
     def _go(self, first: int, width: int, point: Point) -> None:
         self.view.wanted_frame = first + point[0] // width

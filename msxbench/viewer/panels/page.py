@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pygame
 from pygame import Rect, Surface
 
+from msxbench.machine import Machine
 from msxbench.viewer import paint
 from msxbench.viewer.paint import Color, Font
 from msxbench.viewer.panels.view import View
@@ -13,6 +14,7 @@ from msxbench.viewer.panels.view import View
 Point = tuple[int, int]
 Runs = Sequence[tuple[str, Color]]
 
+NOWHERE: Point = (-1, -1)
 SELECTED: Color = (44, 56, 82)
 PRESENT: Color = (74, 66, 34)
 
@@ -33,7 +35,7 @@ class PanelPage:
         self.y = area.y + font.height // 4
         self.columns = area.width // font.width - 2
         self.rows = max((area.bottom - self.y) // font.height, 1)
-        self.pointer: Point = (-1, -1)  # where the mouse is
+        self.pointer = NOWHERE  # where the mouse is
         self.tip = ""  # shown beside it
         self.caption = ""  # shown at the right of the panel's tabs
 
@@ -54,7 +56,7 @@ class PanelPage:
             if self.write(runs, self.left, place.y) > place.right:
                 self.on_hover(place, "".join(text for text, _ in runs))
             if action:
-                self.on_click(place, lambda _: action())
+                self.on_click(place, action)
         return place
 
     def write(self, runs: Runs, x: int, y: int) -> int:
@@ -75,13 +77,23 @@ class PanelPage:
         width = self.font.width
         return Rect(self.left + column * width, row.y, count * width, row.height)
 
-    def on_click(self, place: Rect, action: Callable[[Point], object]) -> None:
+    def on_click(self, place: Rect, action: Callable[[], object]) -> None:
+        self.on_click_at(place, lambda _: action())
+
+    def on_click_at(self, place: Rect, action: Callable[[Point], object]) -> None:
         if place.colliderect(self.area):
             self._spots.append(Spot(place, action))
 
     def on_hover(self, place: Rect, tip: str) -> None:
         if place.collidepoint(self.pointer):
             self.tip = tip
+
+    def picture(self, picture: paint.Picture) -> Rect:
+        """Draw a picture of the MSX as large as fits, in a frame, and return where it is."""
+        place = paint.fitted((256, len(picture)), self.rest, least_use=0.95)
+        paint.draw_scaled(self.surface, picture, place)
+        self.outline(place, paint.EDGE)
+        return place
 
     def outline(self, place: Rect, color: Color = paint.YELLOW) -> None:
         pygame.draw.rect(self.surface, color, place.inflate(2, 2), 1)
@@ -93,6 +105,10 @@ class Panel:
     def __init__(self, view: View) -> None:
         self.view = view
         self.top = 0  # the first row on show
+
+    @property
+    def machine(self) -> Machine:
+        return self.view.session.machine
 
     def draw(self, page: PanelPage) -> None:
         raise NotImplementedError

@@ -9,7 +9,7 @@ from msxbench.viewer.panels.view import Prompt, View
 _CONDITION = re.compile(r"\s+if\s+", re.IGNORECASE)
 _HITS = re.compile(r"\s+hits(?=\s*[<>=%]*\s*\d+\s*$)\s+", re.IGNORECASE)
 _LOG = re.compile(r"\s+log\s+", re.IGNORECASE)
-_ACCESS = re.compile(r"(?:(read|write|any)\s+)?(?:(vram|port)\s+)?(.+)", re.IGNORECASE)
+_ACCESS = re.compile(r"(?:(read|write|any)\s+)?(?:(vram|port)\s+)?(.+)", re.IGNORECASE | re.S)
 
 
 def _with_terms(text: str) -> tuple[str, dict[str, str]]:
@@ -56,13 +56,12 @@ def break_at(view: View) -> None:
 def on_write(view: View) -> None:
     def act(text: str) -> None:
         text, terms = _with_terms(text)
-        if match := _ACCESS.fullmatch(text):
-            access, space = (match[1] or "write").lower(), (match[2] or "memory").lower()
-            first, size = _range(view.session, match[3])
-            view.session.watch(
-                _place(view.session, first), size, space=space, access=access, **terms
-            )
-            view.wanted_panels.append("Breakpoints")
+        match = _ACCESS.fullmatch(text)
+        assert match  # any text does
+        access, space = (match[1] or "write").lower(), (match[2] or "memory").lower()
+        first, size = _range(view.session, match[3])
+        view.session.watch(_place(view.session, first), size, space=space, access=access, **terms)
+        view.wanted_panels.append("Breakpoints")
 
     view.prompt = Prompt("Stop on [read|any] [vram|port] address[..last] [if condition]", act)
 
@@ -88,10 +87,9 @@ def assign(view: View, start: str = "") -> None:
 
 def show_memory(view: View, space: str = "memory") -> None:
     def act(text: str) -> None:
-        machine, address = view.session.machine, view.session.names().address(text)
-        (machine.vram if space == "vram" else machine.memory).read(address, 1)
-        view.memory_at[space] = address
-        view.wanted_panels.append("VRAM" if space == "vram" else "Memory")
+        address = view.session.names().address(text)
+        view.memory_of(space).read(address, 1)  # which refuses one that is out of range
+        view.show_byte(space, address)
 
     view.prompt = Prompt(f"Show {'VRAM' if space == 'vram' else 'memory'} at", act)
 

@@ -45,7 +45,7 @@ class Meaning(NamedTuple):
     address: int | None = None
 
 
-class Sources:
+class SourceIndex:
     """Of one build. `files` has the user's own first."""
 
     def __init__(self, session: Session) -> None:
@@ -70,11 +70,8 @@ class Sources:
             firmware, found = self._system.setup.firmware, dict[int, LineCode]()
             for part in self._program.parts.values() or [self._program]:
                 found |= _code_of(part, "cartridge", path)
-            self._code[path] = (
-                found
-                or _code_of(firmware.main, "bios", path)
-                or _code_of(firmware.sub, "subrom", path)
-            )
+            found = found or _code_of(firmware.main, "bios", path)
+            self._code[path] = found or _code_of(firmware.sub, "subrom", path)
         return self._code[path]
 
     def _names(self, span: Span) -> ProgramNames:

@@ -9,23 +9,33 @@ from pygame import Rect, Surface
 
 from msxbench.hardware.video.layout import ScreenLayout
 from msxbench.render.screen import parts as screen_parts
-from msxbench.render.screen.background import text_margin
+from msxbench.render.screen.background import column_at
 from msxbench.render.screen.picture import draw
 from msxbench.viewer import paint
+from msxbench.viewer.panels.chips import screen_text
 from msxbench.viewer.panels.page import SELECTED, Panel, PanelPage, Point
 from msxbench.viewer.panels.view import TRAIL_FRAMES, Byte, View
 
-_SPRITE_ROLES = ("x", "y", "name", "color")
-_ATTRIBUTE_ORDER = ("y", "x", "name", "color")
+_SPRITE_OFFSETS = {"x": 1, "y": 0, "name": 2, "color": 3}
 
 
-def ask_about_sprite(view: View, number: int, more: list[Byte] | None = None) -> None:
+def _ask_about_sprite(view: View, number: int, *more: Byte) -> None:
     entry = view.session.machine.board.vdp.layout.sprite_attribute_table + 4 * number
-    asked = [
-        Byte(f"sprite {role}", "vram", entry + _ATTRIBUTE_ORDER.index(role))
-        for role in _SPRITE_ROLES
-    ]
-    view.ask(f"sprite {number}", asked + (more or []), number)
+    asked = [Byte(f"sprite {role}", "vram", entry + at) for role, at in _SPRITE_OFFSETS.items()]
+    view.ask(f"sprite {number}", [*asked, *more], number)
+
+
+def _ask_about_tile(view: View, column: int, row: int) -> None:
+    address = _name_address(view.session.machine.board.vdp.layout, column, row)
+    view.ask(f"the tile at {column}, {row}", [Byte("name", "vram", address)])
+
+
+def _names_across(layout: ScreenLayout) -> int:
+    return 40 * layout.width // 256 if layout.text else 32
+
+
+def _name_address(layout: ScreenLayout, column: int, row: int) -> int:
+    return layout.name_table + row * _names_across(layout) + column
 
 
 class GamePanel(Panel):
@@ -36,15 +46,13 @@ class GamePanel(Panel):
         self._draw_game = draw_game
 
     def draw(self, page: PanelPage) -> None:
-        view, machine = self.view, self.view.session.machine
-        vdp = machine.board.vdp
+        view, machine, vdp = self.view, self.machine, self.machine.board.vdp
         picture = draw(vdp, live=True) if view.shows_live else machine.screen()
         if view.shows_trails and view.trails:
             picture = self._with_trails(picture)
         place = self._draw_game(page.surface, page.area, picture)
-        page.on_click(place, partial(self._ask, place))
-        mode = "an undocumented screen" if vdp.screen is None else f"screen {vdp.screen}"
-        page.caption = f"{machine.model.upper()}, {vdp.hz} Hz, {mode}"
+        page.on_click_at(place, partial(self._ask, place))
+        page.caption = f"{machine.model.upper()}, {vdp.hz} Hz, {screen_text(vdp)}"
         if view.shows_live:
             page.caption += ", live"
         if view.sprite is not None and view.is_stopped and machine.sprites[view.sprite].visible:
@@ -54,7 +62,7 @@ class GamePanel(Panel):
 
     def _with_trails(self, picture: paint.Picture) -> paint.Picture:
         """A dot where each sprite's middle has been. Lines would jump when sprites take turns."""
-        machine = self.view.session.machine
+        machine = self.machine
         dots = [
             (sprite.x, sprite.y, sprite.color, machine.frame - frame)
             for frame, sprites in self.view.trails
@@ -76,8 +84,7 @@ class GamePanel(Panel):
         return picture
 
     def _ask(self, place: Rect, point: Point) -> None:
-        view, machine = self.view, self.view.session.machine
-        vdp = machine.board.vdp
+        view, machine, vdp = self.view, self.machine, self.machine.board.vdp
         x, y = point[0] * 256 / place.width, point[1] * vdp.lines // place.height
         sources = screen_parts.sources(vdp, int(x * vdp.layout.width / 256), y)
         behind = [Byte(s.role, "vram", s.address) for s in sources if s.sprite is None]
@@ -91,7 +98,7 @@ class GamePanel(Panel):
             if 0 <= y - sprite.y < size
         ]
         if numbers:
-            ask_about_sprite(view, numbers[0], behind[:1])
+            _ask_about_sprite(view, numbers[0], *behind[:1])
         elif behind:
             view.ask(f"the picture at {int(x)}, {y}", behind)
 
@@ -101,8 +108,7 @@ class SpritesPanel(Panel):
     _COLUMNS = 20
 
     def draw(self, page: PanelPage) -> None:
-        view, machine = self.view, self.view.session.machine
-        vdp = machine.board.vdp
+        view, machine, vdp = self.view, self.machine, self.machine.board.vdp
         if not vdp.layout.sprite_mode:
             page.hint("This screen mode has no sprites.")
             return
@@ -121,38 +127,29 @@ class SpritesPanel(Panel):
                 cell = page.cells(row, column * pitch, self._COLUMNS - 1)
                 if number == view.sprite:
                     page.surface.fill(SELECTED, cell)
+                ink = paint.TEXT if visible else paint.EDGE
                 numbers = f"{x:4}{y:4} {pattern:02X} {color:X}"
-                runs = [
-                    (f"{number:2}   ", paint.DIM),
-                    (numbers, paint.TEXT if visible else paint.EDGE),
-                ]
-                page.write(runs, *cell.topleft)
+                page.write([(f"{number:2}   ", paint.DIM), (numbers, ink)], *cell.topleft)
                 if visible:
                     square = paint.fitted((16, 16), page.cells(row, column * pitch + 2, 3))
                     paint.draw_scaled(page.surface, images[number], square)
-                page.on_click(cell, partial(self._ask, number))
-
-    def _ask(self, number: int, _: Point) -> None:
-        ask_about_sprite(self.view, number)
+                page.on_click(cell, partial(_ask_about_sprite, view, number))
 
 
 class PatternsPanel(Panel):
     title = "Patterns"
 
     def draw(self, page: PanelPage) -> None:
-        vdp = self.view.session.machine.board.vdp
-        sheet, layout = screen_parts.pattern_sheet(vdp), vdp.layout
-        place = paint.fitted((256, len(sheet)), page.rest, least_use=0.95)
-        paint.draw_scaled(page.surface, sheet, place)
-        page.outline(place, paint.EDGE)
+        vdp = self.machine.board.vdp
+        place, layout = page.picture(screen_parts.pattern_sheet(vdp)), vdp.layout
         if layout.bitmap:
             page.caption = f"the page at {layout.name_table:05X}h"
         else:
             page.caption = f"at {layout.pattern_table:04X}h"
-            page.on_click(place, partial(self._ask, place.width / 32))
+            page.on_click_at(place, partial(self._ask, place.width / 32))
 
     def _ask(self, cell: float, point: Point) -> None:
-        layout = self.view.session.machine.board.vdp.layout
+        layout = self.machine.board.vdp.layout
         number = int(point[1] / cell) * 32 + int(point[0] / cell)
         is_banked = layout.screen in (2, 4)
         offset = number * 8 | (-0x2000 if is_banked else -0x800)
@@ -168,8 +165,7 @@ class NamesPanel(Panel):
     title = "Names"
 
     def draw(self, page: PanelPage) -> None:
-        machine = self.view.session.machine
-        layout = machine.board.vdp.layout
+        machine, layout = self.machine, self.machine.board.vdp.layout
         if layout.bitmap:
             page.hint("This screen mode is a bitmap, and has no name table.")
             return
@@ -187,11 +183,10 @@ class NamesPanel(Panel):
             for x, name in enumerate(names[index * across :][:across]):
                 color = paint.EDGE if name == commonest else paint.TEXT
                 font.draw(page.surface, f"{name:02X}", row.x + x * pitch, row.y, color)
-            page.on_click(row, partial(self._ask, layout.name_table + index * across, index, pitch))
+            page.on_click_at(row, partial(self._ask, index, pitch))
 
-    def _ask(self, start: int, row: int, pitch: int, point: Point) -> None:
-        column = point[0] // pitch
-        self.view.ask(f"the tile at {column}, {row}", [Byte("name", "vram", start + column)])
+    def _ask(self, row: int, pitch: int, point: Point) -> None:
+        _ask_about_tile(self.view, point[0] // pitch, row)
 
 
 class MapPanel(Panel):
@@ -200,35 +195,25 @@ class MapPanel(Panel):
     title = "Map"
 
     def draw(self, page: PanelPage) -> None:
-        machine = self.view.session.machine
-        vdp, picture = machine.board.vdp, screen_parts.name_picture(machine.board.vdp)
-        place = paint.fitted((256, len(picture)), page.rest, least_use=0.95)
-        paint.draw_scaled(page.surface, picture, place)
-        page.outline(place, paint.EDGE)
+        vdp = self.machine.board.vdp
+        place = page.picture(screen_parts.name_picture(vdp))
         page.caption = f"at {vdp.layout.name_table:04X}h"
         pointer = page.pointer[0] - place.x, page.pointer[1] - place.y
         if place.collidepoint(page.pointer) and (tile := self._tile(place, pointer)):
-            subject, address = tile
-            page.tip = f"{subject}: {machine.vram.read(address, 1)[0]:02X}h, at {address:04X}h"
-        page.on_click(place, partial(self._ask, place))
+            address = _name_address(vdp.layout, *tile)
+            name = self.machine.vram.read(address, 1)[0]
+            page.tip = f"the tile at {tile[0]}, {tile[1]}: {name:02X}h, at {address:04X}h"
+        page.on_click_at(place, partial(self._ask, place))
 
-    def _tile(self, place: Rect, point: Point) -> tuple[str, int] | None:
-        layout, scale = self.view.session.machine.board.vdp.layout, place.width / 256
+    def _tile(self, place: Rect, point: Point) -> Point | None:
+        layout, scale = self.machine.board.vdp.layout, place.width / 256
         x, row = int(point[0] / scale * layout.width / 256), int(point[1] / scale) // 8
-        column = (x - text_margin(layout)) // 6 if layout.text else x // 8
-        across = _names_across(layout)
-        if layout.bitmap or not 0 <= column < across:
-            return None
-        return f"the tile at {column}, {row}", layout.name_table + row * across + column
+        column = column_at(layout, x)
+        return (column, row) if not layout.bitmap and 0 <= column < _names_across(layout) else None
 
     def _ask(self, place: Rect, point: Point) -> None:
         if tile := self._tile(place, point):
-            subject, address = tile
-            self.view.ask(subject, [Byte("name", "vram", address)])
-
-
-def _names_across(layout: ScreenLayout) -> int:
-    return 40 * layout.width // 256 if layout.text else 32
+            _ask_about_tile(self.view, *tile)
 
 
 class PalettePanel(Panel):
@@ -237,7 +222,7 @@ class PalettePanel(Panel):
     title = "Palette"
 
     def draw(self, page: PanelPage) -> None:
-        vdp = self.view.session.machine.board.vdp
+        vdp = self.machine.board.vdp
         page.caption = "red, green, blue" if vdp.v9938 else "fixed"
         registers = [f"R{number:<2} {value:02X}" for number, value in enumerate(vdp.registers[:24])]
         across = max(min((page.columns + 2) // 8, 8), 1)

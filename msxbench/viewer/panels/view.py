@@ -10,9 +10,11 @@ from msxbench.debugger import Session, StackFrame, Write
 from msxbench.errors import MsxbenchError, Span, is_library
 from msxbench.hardware.video import Sprite
 from msxbench.program import Location
-from msxbench.viewer.panels.sources import Sources
+from msxbench.runtime.memory import Memory, Vram
+from msxbench.viewer.panels.sources import SourceIndex
 
 TRAIL_FRAMES = 180
+SPACE_TITLES = {"memory": "Memory", "vram": "VRAM"}  # of the panels that show their bytes
 _LOG_LINES, _JUMPS = 1000, 100
 _GUESS_SECONDS = 0.1  # after which a byte gets a first answer, from the writes that changed it
 _TURN_SECONDS = 0.02  # of searching between two looks at the keys
@@ -63,7 +65,6 @@ class View:
         self.watches: list[str] = []
         self.memory_at = {"memory": 0xC000, "vram": 0}
         self.subject = ""
-        self.bytes: list[Byte] = []
         self.sprite: int | None = None
         self.shows_trails, self.shows_live = True, False
         self.trails: deque[tuple[int, list[Sprite]]] = deque(maxlen=TRAIL_FRAMES)
@@ -79,8 +80,8 @@ class View:
 
     def rebuilt(self) -> None:
         program = self.session.machine.program
-        self.sources = Sources(self.session)
-        self.bytes = []
+        self.sources = SourceIndex(self.session)
+        self.bytes: list[Byte] = []
         self.trails.clear()
         spans = [placed.span for placed in program.placed if placed.kind == "code"]
         if spans and not self.focus.span:
@@ -94,6 +95,13 @@ class View:
         self._jumps.append(self.focus)
         self.look_at(span)
         self.wanted_panels.append("Source")
+
+    def memory_of(self, space: str) -> Memory | Vram:
+        return self.session.machine.vram if space == "vram" else self.session.machine.memory
+
+    def show_byte(self, space: str, address: int) -> None:
+        self.memory_at[space] = address
+        self.wanted_panels.append(SPACE_TITLES[space])
 
     def jump_back(self) -> None:
         if self._jumps:
