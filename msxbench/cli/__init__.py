@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from importlib import import_module
 
 from msxbench.cli.outputs import prepare_streams
@@ -27,19 +28,23 @@ COMMANDS = {
     "lsp": "serve the Language Server Protocol to an editor",
     "disasm": "write source that assembles back to the same bytes",
 }
+# Asking for the width of the terminal would cost every command 2 ms of imports.
+_FORMATTER = partial(argparse.HelpFormatter, width=78)
 _ENDINGS = ("SIGTERM", "SIGHUP")
 
 
 def _parser(chosen: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="msxbench",
+        formatter_class=_FORMATTER,
         description="Assemble, run, test and debug MSX games written in Z80 assembly.",
         epilog="Start with 'msxbench run shooter' or 'msxbench new mygame'.",
     )
     parser.add_argument("--version", action="store_true", help="print the version and exit")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for name in [chosen] if chosen in COMMANDS else COMMANDS:
-        command = commands.add_parser(name, help=COMMANDS[name], description=f"{COMMANDS[name]}.")
+        command = commands.add_parser(name, help=COMMANDS[name], formatter_class=_FORMATTER)
+        command.description = f"{COMMANDS[name]}."
         # Only the chosen command is imported: numpy and pygame cost more than a whole build.
         if name == chosen:
             import_module(f"msxbench.cli.commands.{name}").add_arguments(command)

@@ -15,7 +15,7 @@ from msxbench.msx.mappers import MAPPERS
 from msxbench.msx.memory import BANK_SIZE
 from msxbench.msx.models import MODELS
 from msxbench.replay import Replay
-from msxbench.runtime.boot.choices import SLOTS
+from msxbench.runtime.choosing.choices import SLOTS
 
 
 def whole_number(text: str) -> int:

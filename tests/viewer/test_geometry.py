@@ -67,7 +67,7 @@ def test_memory_shows_as_many_bytes_as_fit(columns, across, has_text):
     data = b"\x1f ~\x7f" * 1025
     view, vram = Mock(memory_at={"vram": 0x102}), Mock(__len__=lambda _: len(data))
     vram.read = lambda start, count: data[start : start + count]
-    view.session.machine.vram = vram
+    view.memory_of.return_value = vram
     page, spots = page_of(columns)
     memory.MemoryPanel(view, "vram").draw(page)
     assert page.caption == "0102h"

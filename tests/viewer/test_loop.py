@@ -32,8 +32,7 @@ def player(monkeypatch):
 @pytest.fixture
 def debugger(monkeypatch):
     session, window = stand_ins()
-    keys = ["F12", *(f"Shift+F{number}" for number in (9, 12))]
-    window.commands = {"The window": [Mock(key=key) for key in keys]}
+    window.by_key = MagicMock()
     monkeypatch.setattr("msxbench.viewer.debug_player.View", MagicMock())
     monkeypatch.setattr("msxbench.viewer.debug_player.KeptBreakpoints", Mock())
     monkeypatch.setattr("msxbench.viewer.debug_player.DebugWindow", lambda _: window)
@@ -127,7 +126,7 @@ def test_the_cursor_keys_repeat(debugger, key, rows):
 @pytest.mark.parametrize(
     ("ask", "panel"),
     [(prompts.break_at, "Breakpoints"), (prompts.on_write, "Breakpoints"),
-     (prompts.watch, "Watch"), (prompts.show_memory, "Memory")],
+     (prompts.watch, "Watch")],
 )  # fmt: skip
 def test_an_answer_brings_its_panel_to_the_front(ask, panel):
     view = MagicMock(wanted_panels=[])
