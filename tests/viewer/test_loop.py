@@ -36,7 +36,9 @@ def debugger(monkeypatch):
     monkeypatch.setattr("msxbench.viewer.debug_player.View", MagicMock())
     monkeypatch.setattr("msxbench.viewer.debug_player.KeptBreakpoints", Mock())
     monkeypatch.setattr("msxbench.viewer.debug_player.DebugWindow", lambda _: window)
-    return DebugPlayer(session)
+    player = DebugPlayer(session)
+    window.reset_mock()
+    return player
 
 
 def test_a_rewind_speeds_up_and_sram_is_kept_every_30_pictures(player):
