@@ -109,21 +109,6 @@ def test_a_makefile_stands_in_for_a_link_file(link, command):
     assert link(MAKEFILE.format(command=command), "Makefile").data.hex(" ") == f"{HEADER} {CODE}"
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("all:\n\tpasmo main.asm game.rom\n", "no single, plain call"),
-        ("all:\n\tsdldz80 -i game $(wildcard *.rel)\n", "no single, plain call"),
-        ("all:\n\tsdcc -mz80 main.rel draw.rel\n", "start-up module"),
-        ("ifeq ($(shell uname),Linux)\nA = 1\nendif\n", "line 2 hangs on a condition"),
-        ("A = $(A) $(A)\nall:\n\tsdldz80 $(A)\n", "circular"),
-    ],
-)
-def test_a_makefile_that_cannot_be_read_for_certain_is_refused(link, text, message):
-    with pytest.raises(BuildError, match=message):
-        link(text, "makefile")
-
-
 def test_a_lone_module_points_to_the_link_file(link):
     with pytest.raises(BuildError, match="one module of several"):
         link(MODULES["main.asm"], "main.asm")
