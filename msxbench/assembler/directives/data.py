@@ -42,7 +42,7 @@ def encode_values(
         else:
             values.append((len(code), field, value, text))
             code += bytes(size)
-    return with_values(code, values) if values else bytes(code)
+    return with_values(bytes(code), values) if values else bytes(code)
 
 
 def values_of(field: Field, *, strings: bool = False) -> Directive:

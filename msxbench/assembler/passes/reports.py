@@ -1,7 +1,5 @@
 """The errors, warnings and notes of one pass."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Whether variables have RAM to themselves, and claim no value that nothing would store."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections.abc import Iterator

@@ -172,6 +172,8 @@ def affixed(
     """Reads a number that starts with a digit. Prefixes have two characters and suffixes one."""
 
     def read(_: Parser, token: str) -> int:
+        if token.isdecimal() and len(token) < 10:
+            return int(token)
         lower = token.lower().replace("$", "")
         if lower[:2] in prefixes and lower[2:] and suffixes.get(lower[-1]) != 16:
             return integer(lower[2:], prefixes[lower[:2]], token)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any, Protocol
 
 from msxbench.assembler import limits
@@ -62,11 +63,20 @@ class Grammar:
         self.functions = functions or {}
         self.brackets = {pair[0]: pair[1] for pair in brackets}
         self.choice = choice
-        signs = _alternatives([*(sign for sign in unary if not sign.isalnum()), *self.brackets])
-        forms = "|".join(f"({pattern})" for pattern in (*atoms, signs))
-        self.operand = re.compile(rf"\s*(?:{forms})").match
-        operators = _alternatives([*binary, *(["?"] if choice is not None else [])])
-        self.operator = re.compile(rf"\s*({operators})", re.IGNORECASE).match
+        self._forms = list(atoms)
+
+    # The patterns take a millisecond to compile, and a build imports grammars that it never uses.
+
+    @cached_property
+    def operand(self) -> re.Pattern[str]:
+        unary = [sign for sign in self.unary if not sign.isalnum()]
+        forms = [*self._forms, _alternatives([*unary, *self.brackets])]
+        return re.compile(rf"\s*(?:({')|('.join(forms)}))")
+
+    @cached_property
+    def operator(self) -> re.Pattern[str]:
+        signs = list(self.binary) if self.choice is None else [*self.binary, "?"]
+        return re.compile(rf"\s*({_alternatives(signs)})", re.IGNORECASE)
 
 
 def _alternatives(signs: list[str]) -> str:
@@ -100,8 +110,12 @@ class Parser:
         return self.text[self.at :].strip()
 
     def whole(self) -> Expression:
-        expression = self.expression()
-        if self.at < len(self.text) and self.rest:
+        self._depth = 1
+        expression = self.operand()
+        if self.at == len(self.text):  # most are one name or number
+            return expression
+        expression = self.continued(expression, 0)
+        if self.rest:
             raise Problem(f"unexpected {quoted(self.rest)}{advice.for_rest(self.rest)}", self.rest)
         return expression
 
@@ -129,7 +143,7 @@ class Parser:
     def continued(self, left: Expression, least: int) -> Expression:
         """`left` with the operators that follow it, as long as they bind at least so tightly."""
         grammar = self.grammar
-        while self.at < len(self.text) and (match := grammar.operator(self.text, self.at)):
+        while self.at < len(self.text) and (match := grammar.operator.match(self.text, self.at)):
             sign = match[1].lower()
             precedence, function = grammar.binary.get(sign) or (grammar.choice or 0, _choose)
             if precedence < least:
@@ -145,7 +159,7 @@ class Parser:
 
     def operand(self) -> Expression:
         grammar = self.grammar
-        match = grammar.operand(self.text, self.at)
+        match = grammar.operand.match(self.text, self.at)
         if not match:
             if self.rest[:1] in ("'", '"') and self.rest.count(self.rest[0]) == 1:
                 raise Problem("this string is never closed", self.rest)
@@ -164,7 +178,9 @@ class Parser:
         if lower in grammar.functions and self.accept("("):
             return self._call(token, *grammar.functions[lower])
         # A word such as `low` with nothing to work on is somebody's label.
-        if lower in grammar.unary and (not token.isalnum() or grammar.operand(self.text, self.at)):
+        if lower in grammar.unary and (
+            not token.isalnum() or grammar.operand.match(self.text, self.at)
+        ):
             precedence, function = grammar.unary[lower]
             return apply(function, self.expression(precedence))
         return grammar.atoms[group - 1](self, token)

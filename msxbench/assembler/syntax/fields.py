@@ -1,7 +1,5 @@
 """Values inside emitted bytes: how wide they are, and what fits."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -48,27 +46,32 @@ def complaint(field: Field, value: int) -> str:
 
 
 def with_values(
-    code: bytes | bytearray, values: Sequence[tuple[int, Field, Expression, str]]
+    code: bytes, values: Sequence[tuple[int, Field, Expression, str]]
 ) -> bytes | Action:
     """`code` with values put in, each given as position, field, expression and its text.
 
     Constants go in once and for all. If nothing else is left, the result is plain bytes.
     """
+    if len(values) == 1:
+        at, field, value, text = values[0]
+        if field.size == 2 and callable(value):
+            return _with_address(code[:at], field, value, text, code[at + 2 :])
     template = bytearray(code)
     varying: list[tuple[int, Field, Evaluator, str]] = []
     for at, field, value, text in values:
+        size, low, high, _, _, relative, choices, _ = field
         if callable(value):
             varying.append((at, field, value, text))
-        elif field.choices and value in field.choices:
-            template[at] = field.choices[int(value)]
-        elif type(value) is int and field.low <= value <= field.high and not field.relative:
-            template[at : at + field.size] = value.to_bytes(8, "little", signed=True)[: field.size]
+        elif choices and value in choices:
+            template[at] = choices[int(value)]
+        elif type(value) is int and low <= value <= high and not relative:
+            template[at : at + size] = value.to_bytes(8, "little", signed=True)[:size]
         else:
             varying.append((at, field, _constant(value), text))
-    return _emitting(bytes(template), varying) if varying else bytes(template)
+    return _emitting(template, varying) if varying else bytes(template)
 
 
-def _emitting(fixed: bytes, varying: Sequence[tuple[int, Field, Evaluator, str]]) -> Action:
+def _emitting(fixed: bytearray, varying: Sequence[tuple[int, Field, Evaluator, str]]) -> Action:
     def emit(asm: Pass, _: Statement) -> None:
         emitter = asm.emitter
         start = len(emitter.stream)
@@ -77,22 +80,24 @@ def _emitting(fixed: bytes, varying: Sequence[tuple[int, Field, Evaluator, str]]
             origin = emitter.base + start + at + 1 if field.relative else 0
             emitter.put(start + at, field, expression(asm), origin, text)
 
-    at, field, expression, text = varying[0]
-    if len(varying) > 1 or field.size != 2:
-        return emit
-    before, after = fixed[:at], fixed[at + 2 :]
+    return emit
 
-    # An address in an instruction is most of what varies, and this takes half the time.
-    def emit_word(asm: Pass, _: Statement) -> None:
+
+def _with_address(
+    before: bytes, field: Field, expression: Evaluator, text: str, after: bytes
+) -> Action:
+    """One address is most of what varies, and this takes half the time of `_emitting`."""
+
+    def emit(asm: Pass, _: Statement) -> None:
         value, stream = expression(asm), asm.emitter.stream
         if type(value) is int and 0 <= value <= 0xFFFF:
             stream += before + value.to_bytes(2, "little") + after
         else:
-            start = len(stream)
-            stream += fixed
-            asm.emitter.put(start + at, field, value, 0, text)
+            at = len(stream) + len(before)
+            stream += before + bytes(2) + after
+            asm.emitter.put(at, field, value, 0, text)
 
-    return emit_word
+    return emit
 
 
 def _constant(value: int | float) -> Evaluator:

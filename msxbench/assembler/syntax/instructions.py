@@ -1,7 +1,5 @@
 """Encoding instructions by the table in `isa`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple, NoReturn, Protocol
@@ -11,9 +9,13 @@ from msxbench.assembler.syntax import advice
 from msxbench.assembler.syntax.expressions import Expression
 from msxbench.assembler.syntax.fields import Field, with_values
 from msxbench.assembler.syntax.statements import Action
-from msxbench.isa.table import CONDITIONS, FORMS
+from msxbench.isa.table import CONDITIONS, FORMS, Form
 
-MNEMONICS = frozenset(form.mnemonic for form in FORMS)
+_FORMS_OF: dict[str, list[Form]] = {}
+for _form in FORMS:
+    if _form.canonical:
+        _FORMS_OF.setdefault(_form.mnemonic, []).append(_form)
+MNEMONICS = frozenset(_FORMS_OF)
 _EIGHT_BITS = (*"abcdehl", "ixh", "ixl", "iyh", "iyl")
 _PAIRS = ("af", "af'", "bc", "de", "hl", "sp", "ix", "iy")
 # These are registers or conditions only where an instruction has them, and else may be symbols.
@@ -29,6 +31,7 @@ class Operand(NamedTuple):
     text: str = ""
 
 
+NO_OPERAND = Operand("")
 Instruction = tuple[str, Sequence[Operand]]
 _Hole = tuple[int, int, str | Field]  # which operand, its position, and its field or the name of it
 _NO_MEMORY_AT_N = ("bit", "set", "res", "call")  # so brackets around a number only group
@@ -49,13 +52,12 @@ class Spellings(Protocol):
 
 
 @cache
-def _encodings() -> dict[tuple[str, ...], tuple[bytes, list[_Hole]]]:
+def _encodings(mnemonic: str) -> dict[tuple[str, ...], tuple[bytes, list[_Hole]]]:
+    """By the shapes of the operands, of which there are two at least: "" stands for none."""
     encodings: dict[tuple[str, ...], tuple[bytes, list[_Hole]]] = {}
     choices: dict[tuple[str, ...], dict[int, int]] = {}
-    for form in FORMS:
-        if not form.canonical:
-            continue
-        shapes = list(form.operands)
+    for form in _FORMS_OF.get(mnemonic, ()):
+        shapes = [*form.operands, "", ""][: max(len(form.operands), 2)]
         holes: list[_Hole] = []
         for operand, at in form.values:
             index = form.operands.index(operand)
@@ -64,37 +66,54 @@ def _encodings() -> dict[tuple[str, ...], tuple[bytes, list[_Hole]]]:
         for index, operand in enumerate(form.operands):
             if operand.isdigit():
                 shapes[index] = "n"
-                opcodes = choices.setdefault((form.mnemonic, *shapes), {})
+                opcodes = choices.setdefault(tuple(shapes), {})
                 opcodes[int(operand)] = form.code[-1]
-                field = Field(1, 0, -1, f"'{form.mnemonic}'", "", choices=opcodes)
+                field = Field(1, 0, -1, f"'{mnemonic}'", "", choices=opcodes)
                 holes.append((index, len(form.code) - 1, field))
-        encodings[form.mnemonic, *shapes] = form.code, holes
+        encodings[tuple(shapes)] = form.code, holes
     return encodings
 
 
+def _encoding(mnemonic: str, operands: Sequence[Operand]) -> tuple[bytes, list[_Hole]] | None:
+    shapes = [operand.shape for operand in operands] + [""] * (2 - len(operands))
+    return _encodings(mnemonic).get(tuple(shapes))
+
+
 def exists(mnemonic: str, operands: Sequence[Operand]) -> bool:
-    return (mnemonic, *[operand.shape for operand in operands]) in _encodings()
+    return _encoding(mnemonic, operands) is not None
+
+
+def as_written(
+    fields: Mapping[str, Field], mnemonic: str, *operands: Operand
+) -> bytes | Action | None:
+    """The bytes of an instruction with two operands, if it is in the table just as it stands."""
+    encoding = _encodings(mnemonic).get((operands[0].shape, operands[1].shape))
+    if not encoding:
+        return None
+    code, holes = encoding
+    if not holes:
+        return code
+    values = []
+    for index, at, field in holes:
+        _, value, text = operands[index]
+        values.append((at, fields[field] if isinstance(field, str) else field, value, text))
+    return with_values(code, values)
 
 
 def encode(dialect: Spellings, mnemonic: str, *each: Sequence[Operand]) -> bytes | Action:
     """The bytes of one instruction for each list of operands."""
     code, values = b"", []
-    encodings, fields = _encodings(), dialect.fields
-    for operands in each:
-        # Nearly all are in the table as they stand, and are not looked up twice.
-        encoding = encodings.get((mnemonic, *[operand.shape for operand in operands]))
-        if encoding:
-            found = [(encoding, operands)]
-        else:
-            meant = resolve(dialect, mnemonic, operands) or _refuse(mnemonic, operands)
-            found = [(encodings[name, *[o.shape for o in parts]], parts) for name, parts in meant]
-        for (template, holes), parts in found:
+    for written in each:
+        for name, operands in resolve(dialect, mnemonic, written) or _refuse(mnemonic, written):
+            encoding = _encoding(name, operands)
+            assert encoding
+            template, holes = encoding
             for index, at, field in holes:
-                _, value, text = parts[index]
-                known = fields[field] if isinstance(field, str) else field
+                _, value, text = operands[index]
+                known = dialect.fields[field] if isinstance(field, str) else field
                 values.append((len(code) + at, known, value, text))
             code += template
-    return with_values(code, values) if values else code
+    return with_values(code, values)
 
 
 def _refuse(mnemonic: str, operands: Sequence[Operand]) -> NoReturn:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from msxbench.assembler import limits
@@ -22,6 +23,18 @@ T = TypeVar("T")
 ESCAPED_STRING = r'"(?:[^\x00-\x7f]\\(?="\s*(?:[,;]|$))|[^"\\]|\\.)*+"'
 PLAIN_STRING = r'"[^"]*"'
 APOSTROPHES = r"(?<![\w'])'(?:[^']|'')*+'"  # not the one in af'
+
+_SIMPLE_OPERAND = r"[-+*\w.$#%()[\]]++"
+# The groups are the line without its comment, the word, all operands, and each of them.
+_SIMPLE_LINE = re.compile(
+    rf"([ \t]++(\w++)(?:[ \t]++(({_SIMPLE_OPERAND})(?:, ?({_SIMPLE_OPERAND}))?))?)[ \t]*+(?:;|$)",
+    re.ASCII,
+).match
+# To some dialects these are no values, `1b` is a label, and ` or equ` begins to define `or`.
+_DOUBTFUL = re.compile(
+    r"\+\+|--|^(?:(?:sp|hl)[-+]|\(hl[id]\)|\d+[bf]$|\.?\w{0,3}equ\b|defl\b|macro\b)", re.IGNORECASE
+).search
+_IN_NO_INSTRUCTION = Operand("?")
 
 
 class Memo(dict[str, T], Generic[T]):
@@ -77,18 +90,26 @@ class Language:
         self.options = tuple(options)
         self._head = re.compile(self.head).match
         self._awkward = re.compile(f"[{re.escape(self.awkward)}]").search
-        ends = f"(?P<comment>{self.comment})|(?P<separator>{self.separator or '(?!)'})"
-        self._ends = re.compile(f"{self.string}|{ends}").finditer
-        self._commas = re.compile(rf"{self.string}|[][(){{}},]").finditer
         self._nested = re.compile(r"""["'][^,]*,|[({[][^])}]*[,({[]""").search
-        self._string = re.compile(self.string).fullmatch
-        self._compiled: dict[tuple[str, str], tuple[bytes | None, Action, Kind]] = {}
-        self.statements = Memo(self.parse_line)
+        self._plain_mnemonics = Memo(self._plain_mnemonic)
+        self._plain_operands = Memo(self._plain_operand)
+        self.statements = Memo(self._read_line)
         self.expressions = Memo(self.parse_expression)
         self.operands = Memo(self.parse_operand)
         closers = [word for word in self.directives if re.match("end.|else|edup|dephase", word)]
         self._no_labels = {*self.mnemonics, *closers}
         self._run_first: Action = self._compile_and_run
+
+    # These patterns are slow to compile, and many sources do without them.
+
+    @cached_property
+    def _ends(self) -> re.Pattern[str]:
+        ends = f"(?P<comment>{self.comment})|(?P<separator>{self.separator or '(?!)'})"
+        return re.compile(f"{self.string}|{ends}")
+
+    @cached_property
+    def _commas(self) -> re.Pattern[str]:
+        return re.compile(rf"{self.string}|[][(){{}},]")
 
     # Lines
 
@@ -96,13 +117,56 @@ class Language:
         """A file's text with whatever spans lines resolved. Each line keeps its number."""
         return text
 
+    def _read_line(self, line: str) -> Statement:
+        """Most lines are instructions of Zilog's table, which all dialects read alike.
+
+        Those are encoded here, in a third of the time that the methods below would take.
+        """
+        match = _SIMPLE_LINE(line)
+        if not match:
+            return self.parse_line(line)
+        text, word, rest, first, second = match.groups("")
+        mnemonic = self._plain_mnemonics[word]
+        if not mnemonic:
+            return self.parse_line(line)
+        if text != line:  # lines that differ only in their comments are read once
+            return self.statements[text]
+        plain = self._plain_operands
+        encoded = instructions.as_written(self.fields, mnemonic, plain[first], plain[second])
+        if encoded is None:
+            return self.parse_line(line)
+        statement = Statement(text, "", word, rest, self._run_first)
+        if isinstance(encoded, bytes):
+            statement.code = encoded
+        else:
+            statement.action = encoded
+        return statement
+
+    def _plain_mnemonic(self, word: str) -> str | None:
+        statement = self.parse_statement(" " + word)
+        if statement.word != word or statement.action is not self._run_first:
+            return None
+        if self.directive(statement) or word.lower() == "rst":  # `rst 1` may be `rst 8`
+            return None
+        return self.mnemonics.get(word.lower())
+
+    def _plain_operand(self, text: str) -> Operand:
+        if not text:
+            return instructions.NO_OPERAND
+        try:
+            operand = self.parse_operand(text)
+        except Problem:
+            return _IN_NO_INSTRUCTION
+        is_doubtful = _DOUBTFUL(text) or (operand.shape == "n" and "(" in text)
+        return _IN_NO_INSTRUCTION if is_doubtful else operand
+
     def parse_line(self, line: str) -> Statement:
         code, comment, _ = line.partition(";")
-        if not self._awkward(code):  # lines that differ only in their comments are read once
-            return self.statements[code] if comment else self.parse_statement(code)
+        if not self._awkward(code):
+            return self.statements[code.rstrip()] if comment else self.parse_statement(code)
         texts, start = [], 0
         head = self._head(line)
-        for end in self._ends(line, head.end() if head else 0):
+        for end in self._ends.finditer(line, head.end() if head else 0):
             if end.lastgroup == "comment":
                 line = line[: end.start()]
                 break
@@ -138,22 +202,13 @@ class Language:
         return self.directives.get(statement.word.lower())
 
     def _compile_and_run(self, asm: Pass, statement: Statement) -> None:
-        key = statement.word, statement.rest
-        compiled = self._compiled.get(key)
-        if compiled is None:
-            result, kind = self.compile(statement)
-            if len(self._compiled) >= limits.CACHED_LINES:
-                self._compiled.clear()
-            compiled = self._compiled[key] = (
-                (result, self._run_first, kind)
-                if isinstance(result, bytes)
-                else (None, result, kind)
-            )
-        statement.code, statement.action, statement.kind = compiled
-        if statement.code is None:
-            statement.action(asm, statement)
+        compiled, statement.kind = self.compile(statement)
+        if isinstance(compiled, bytes):
+            statement.code = compiled
+            asm.emitter.stream.extend(compiled)
         else:
-            asm.emitter.stream.extend(statement.code)
+            statement.action = compiled
+            compiled(asm, statement)
 
     def compile(self, statement: Statement) -> tuple[bytes | Action, Kind]:
         """What a statement does, which may depend only on its word and the rest after that."""
@@ -187,7 +242,7 @@ class Language:
         if not self._nested(text):
             return [part.strip() for part in text.split(",")]
         parts, start, depth = [], 0, 0
-        for match in self._commas(text):
+        for match in self._commas.finditer(text):
             sign = match[0]
             if sign == "," and depth <= 0:
                 parts.append(text[start : match.start()].strip())
@@ -196,6 +251,7 @@ class Language:
         return [*parts, text[start:].strip()]
 
     def instruction(self, mnemonic: str, rest: str) -> bytes | Action:
+        """Not called for most of those that stand in Zilog's table: see `_read_line`."""
         operands = self.operands
         return instructions.encode(self, mnemonic, [operands[text] for text in self.split(rest)])
 
@@ -233,7 +289,7 @@ class Language:
             return None
         depth = 0
         if text[-1] in text[:-1]:
-            for match in self._commas(text[:-1]):
+            for match in self._commas.finditer(text[:-1]):
                 depth += (match[0] == text[0]) - (match[0] == text[-1])
                 if not depth:
                     return None
@@ -244,7 +300,7 @@ class Language:
 
     def text_of(self, operand: str) -> bytes | None:
         """The bytes of an operand that is one string and nothing else."""
-        return self.unquote(operand) if self._string(operand) else None
+        return self.unquote(operand) if re.fullmatch(self.string, operand) else None
 
     def unquote(self, token: str) -> bytes:
         """A string's bytes, which go out as they stand in the file, whatever its encoding."""
