@@ -8,6 +8,7 @@ from msxbench.errors import MsxbenchError
 from msxbench.hardware.device import State
 from msxbench.isa import Instruction, decode
 from msxbench.program import Location
+from msxbench.replay import Replay
 from msxbench.runtime.backtrace import Backtrace, CallTracker
 from msxbench.runtime.backtrace.tracker import ReturnAddress
 from msxbench.runtime.calls.caller import RETURN, Caller
@@ -80,7 +81,9 @@ class Rerun:
             if step.next_pc == RETURN:
                 return
 
-    def steps(self, until: int, interrupts: bool = True) -> Iterator[TracedStep]:
+    def steps(
+        self, until: int, interrupts: bool = True, keys: Replay | None = None
+    ) -> Iterator[TracedStep]:
         """Run singly up to cycle `until`, or until the program fails."""
         board, places = self.system.board, self.system.places
         cpu, vdp, tracker = board.cpu, board.vdp, CallTracker(places)
@@ -96,7 +99,7 @@ class Rerun:
                 where, calls, instruction = places.locate(pc), tracker.innermost, None
                 if not is_interrupted and pc not in replaced:
                     instruction = decode(board.slots.peek_block(pc, pc + 4), pc)
-                cpu.run(time + 1)
+                self.system.run(cycle=time + 1, keys=keys)
                 if cpu.time > time:
                     top = int.from_bytes(cpu.memory[cpu.sp : cpu.sp + 2], "little")
                     tracker.follow(where, instruction, sp, cpu.sp, top)
