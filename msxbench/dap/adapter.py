@@ -10,7 +10,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from msxbench.assembler.limits import FILE_BYTES
-from msxbench.dap import memory, stack, variables
+from msxbench.dap import memory, variables
 from msxbench.dap.breakpoints import Wishes
 from msxbench.dap.client import Client
 from msxbench.dap.debuggee import WATCH_SECONDS, Debuggee, has_window, open_session
@@ -24,7 +24,6 @@ from msxbench.files import read_file
 
 THREAD = 1
 PATIENCE = 0.5  # seconds to wait for a launch, after which breakpoints are asked for without one
-CHECK_FILTER = "check"
 _FEATURES = """
     ConfigurationDoneRequest ConditionalBreakpoints FunctionBreakpoints DataBreakpoints
     DataBreakpointBytes InstructionBreakpoints BreakpointLocationsRequest StepBack
@@ -32,23 +31,20 @@ _FEATURES = """
     WriteMemoryRequest DisassembleRequest LoadedSourcesRequest ExceptionInfoRequest RestartRequest
     TerminateRequest HitConditionalBreakpoints LogPoints CancelRequest
 """
-CAPABILITIES = {
-    **{f"supports{feature}": True for feature in _FEATURES.split()},
-    "exceptionBreakpointFilters": [
-        {
-            "filter": CHECK_FILTER,
-            "label": "Hardware mistakes",
-            "description": "Stop at what 'msxbench check' finds",
-        }
-    ],
+_CHECK_FILTER = {
+    "filter": "check",
+    "label": "Hardware mistakes",
+    "description": "Stop at what 'msxbench check' finds",
 }
+CAPABILITIES: Json = {f"supports{feature}": True for feature in _FEATURES.split()}
+CAPABILITIES["exceptionBreakpointFilters"] = [_CHECK_FILTER]
 _COMMAND = re.compile(r"\s*(who|hold|rewind)\s+([\w$#\[{(].*)")
 _EDIT = re.compile(r"([^=<>!]+)=([^=].*)")
 _REASONS = {"start": "entry", "error": "exception", "finding": "exception"}
 
 
 class NotStopped(UsageError):
-    pass
+    """The protocol has a word of its own for this."""
 
 
 class Adapter:
@@ -113,7 +109,10 @@ class Adapter:
         name = re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", request.command)
         if "_" in request.command or not (handler := getattr(self, f"on_{name}", None)):
             raise UsageError(f"the request '{request.command[:60]}' is not supported")
-        self._writer.respond(request, handler(Arguments(request.arguments)))
+        arguments = Arguments(request.arguments)
+        if (number := arguments.get("threadId", int, THREAD)) != THREAD:
+            raise UsageError(f"there is no thread {number}")
+        self._writer.respond(request, handler(arguments))
 
     def say(self, text: str, category: str = "console") -> None:
         self._events.append(("output", {"category": category, "output": f"{text}\n"}))
@@ -168,8 +167,7 @@ class Adapter:
     def _session(self) -> Session:
         return self._launched.session
 
-    def _standing(self, arguments: Arguments) -> Debuggee:
-        _check_thread(arguments)
+    def _standing(self) -> Debuggee:
         if self._launched.is_running:
             raise NotStopped("the program is running")
         self._is_started = True
@@ -203,8 +201,8 @@ class Adapter:
         self._events.append(("continued", {"threadId": THREAD}))
 
     def _launch(self, arguments: Arguments, attempts: BuildAttempts[Session] | None = None) -> None:
-        if attempts is None:
-            attempts = BuildAttempts(partial(open_session, arguments, self._client, self._home))
+        build = partial(open_session, arguments, self._client, self._home)
+        attempts = attempts or BuildAttempts(build)
         session = attempts.attempt()
         if isinstance(session, MsxbenchError):
             # Someone who has a window can mend the source meanwhile. A script must get its failure.
@@ -253,76 +251,74 @@ class Adapter:
 
     # Breakpoints
 
+    @property
     def _stoppable(self) -> Session | None:
-        """The session with its files as they are now, which is what the client's lines refer to."""
-        self._reload(at_once=True)
         debuggee = self._debuggee
         return debuggee.session if debuggee and not debuggee.ignores_breakpoints else None
 
+    def _set_breakpoints(self, reason: str, arguments: Arguments) -> Json:
+        self._reload(at_once=True)  # the client's lines are those of the files as they are now
+        return self._wishes.replace(self._stoppable, reason, arguments)
+
     def _place_breakpoints(self) -> None:
-        debuggee = self._debuggee
-        if debuggee and not debuggee.ignores_breakpoints:
-            debuggee.session.stop_on_findings = self._checks
-            for report in self._wishes.changes(debuggee.session):
+        if session := self._stoppable:
+            session.stop_on_findings = self._checks
+            for report in self._wishes.changes(session):
                 self._events.append(("breakpoint", {"reason": "changed", "breakpoint": report}))
 
     def on_set_breakpoints(self, arguments: Arguments) -> Json:
-        return self._wishes.set_lines(self._stoppable(), arguments)
+        return self._set_breakpoints("breakpoint", arguments)
 
     def on_set_function_breakpoints(self, arguments: Arguments) -> Json:
-        return self._wishes.set_functions(self._stoppable(), arguments)
+        return self._set_breakpoints("function breakpoint", arguments)
 
     def on_set_instruction_breakpoints(self, arguments: Arguments) -> Json:
-        return self._wishes.set_instructions(self._stoppable(), arguments)
+        return self._set_breakpoints("instruction breakpoint", arguments)
 
     def on_set_data_breakpoints(self, arguments: Arguments) -> Json:
-        return self._wishes.set_data(self._stoppable(), arguments)
+        return self._set_breakpoints("data breakpoint", arguments)
 
     def on_data_breakpoint_info(self, arguments: Arguments) -> Json:
         return variables.Values(self._session).data_breakpoint_info(arguments)
 
     def on_set_exception_breakpoints(self, arguments: Arguments) -> Json:
         filters = arguments.get("filters", list)
-        self._checks = CHECK_FILTER in filters
+        self._checks = "check" in filters
         self._place_breakpoints()
-        return {"breakpoints": [{"verified": name == CHECK_FILTER} for name in filters]}
+        return {"breakpoints": [{"verified": name == "check"} for name in filters]}
 
     def on_breakpoint_locations(self, arguments: Arguments) -> Json:
-        client = self._client
-        path = client.path_from(arguments.part("source").get("path", str))
-        first = arguments.get("line", int)
+        path, first = self._client.path_of_source(arguments), arguments.get("line", int)
         last = arguments.get("endLine", int, first)
-        lines = map(client.line_to, self._session.code_lines(path)) if self._debuggee else ()
+        lines = map(self._client.line_to, self._session.code_lines(path)) if self._debuggee else ()
         return {"breakpoints": [{"line": line} for line in lines if first <= line <= last]}
 
     # Moving
 
     def on_continue(self, arguments: Arguments) -> Json:
-        _check_thread(arguments)
         if not self._launched.is_running:
-            self._standing(arguments).resume()
+            self._standing().resume()
         return {"allThreadsContinued": True}
 
     def on_pause(self, arguments: Arguments) -> None:
-        _check_thread(arguments)
         self._stopped(self._session.pause())
 
     def on_next(self, arguments: Arguments) -> None:
         motion = "over-instruction" if _by_instruction(arguments) else "over"
-        self._standing(arguments).resume(motion)
+        self._standing().resume(motion)
 
     def on_step_in(self, arguments: Arguments) -> None:
-        self._standing(arguments).resume("instruction" if _by_instruction(arguments) else "into")
+        self._standing().resume("instruction" if _by_instruction(arguments) else "into")
 
     def on_step_out(self, arguments: Arguments) -> None:
-        self._standing(arguments).resume("out")
+        self._standing().resume("out")
 
     def on_step_back(self, arguments: Arguments) -> None:
-        stop = self._standing(arguments).step_back(_by_instruction(arguments))
+        stop = self._standing().step_back(_by_instruction(arguments))
         self._stopped(stop._replace(reason="step"))  # as the protocol says, even at the start
 
     def on_reverse_continue(self, arguments: Arguments) -> None:
-        self._standing(arguments).resume("reverse")
+        self._standing().resume("reverse")
 
     # Looking
 
@@ -330,10 +326,9 @@ class Adapter:
         return {"threads": [{"id": THREAD, "name": "Z80"}]}
 
     def on_stack_trace(self, arguments: Arguments) -> Json:
-        _check_thread(arguments)
-        start, count = (arguments.count(name, 1 << 32, 0) for name in ("startFrame", "levels"))
-        frames = stack.frames(self._session, self._client)
-        return {"stackFrames": frames[start:][: count or None], "totalFrames": len(frames)}
+        page = arguments.page("startFrame", "levels")
+        frames = memory.stack_frames(self._session, self._client)
+        return {"stackFrames": frames[page], "totalFrames": len(frames)}
 
     def on_scopes(self, arguments: Arguments) -> Json:
         """The same for every frame: a Z80 has one set of registers, and no locals."""
@@ -386,11 +381,8 @@ class Adapter:
         if not stop or _REASONS.get(stop.reason) != "exception":
             raise UsageError("the program has not stopped at an error")
         name = stop.diagnostics[0].name if stop.diagnostics else ""
-        return {
-            "exceptionId": name or stop.reason,
-            "description": stop.message,
-            "breakMode": "always",
-        }
+        name = name or stop.reason
+        return {"exceptionId": name, "description": stop.message, "breakMode": "always"}
 
     def on_read_memory(self, arguments: Arguments) -> Json:
         return memory.read_memory(self._session, arguments)
@@ -405,16 +397,11 @@ class Adapter:
         return {"sources": [self._client.source(path) for path in self._launched.source_files()]}
 
     def on_source(self, arguments: Arguments) -> Json:
-        wanted = file_key(self._client.path_from(arguments.part("source").get("path", str)))
+        wanted = file_key(self._client.path_of_source(arguments))
         for path in self._launched.source_files():
             if file_key(str(path)) == wanted:
                 return {"content": read_file(path, FILE_BYTES).decode("utf-8-sig", "replace")}
         raise UsageError(f"{wanted} is not one of the program's sources")
-
-
-def _check_thread(arguments: Arguments) -> None:
-    if (number := arguments.get("threadId", int, THREAD)) != THREAD:
-        raise UsageError(f"there is no thread {number}")
 
 
 def _by_instruction(arguments: Arguments) -> bool:

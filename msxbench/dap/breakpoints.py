@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
-from typing import TypedDict
+from typing import Any
 
 from msxbench.dap import memory
 from msxbench.dap.client import Client
@@ -12,25 +13,10 @@ from msxbench.dap.wire import Arguments, Json
 from msxbench.debugger import Breakpoint, Session
 from msxbench.debugger.lines import file_key
 from msxbench.errors import MsxbenchError, UnknownName, UsageError
+from msxbench.program import Location
 
 Maker = Callable[[Session], Breakpoint]
-_ACCESSES = {"write": "write", "read": "read", "readWrite": "any"}
-
-
-class Terms(TypedDict):
-    """When a breakpoint stops, or what it logs instead."""
-
-    condition: str
-    hits: str
-    log: str
-
-
-def _terms(wanted: Arguments) -> Terms:
-    return Terms(
-        condition=wanted.get("condition", str, "").strip(),
-        hits=wanted.get("hitCondition", str, "").strip(),
-        log=wanted.get("logMessage", str, ""),
-    )
+ACCESSES = {"write": "write", "read": "read", "readWrite": "any"}
 
 
 @dataclass
@@ -44,7 +30,7 @@ class Wish:
 
 
 class Wishes:
-    def __init__(self, on_log: Callable[[str], object] = print) -> None:
+    def __init__(self, on_log: Callable[[str], object]) -> None:
         self.client, self._on_log = Client(), on_log
         self._groups: dict[str, list[Wish]] = {}
         self._numbers = count(1)
@@ -52,70 +38,39 @@ class Wishes:
     def __iter__(self) -> Iterator[Wish]:
         return (wish for group in self._groups.values() for wish in group)
 
-    def set_lines(self, session: Session | None, arguments: Arguments) -> Json:
-        path = self.client.path_from(arguments.part("source").get("path", str))
-        old_form = [Arguments({"line": line}) for line in arguments.get("lines", list, [])]
-
-        def maker(wanted: Arguments, terms: Terms) -> Maker:
-            line = self.client.line_from(wanted.get("line", int))
-            return lambda session: session.break_at_line(path, _checked_line(line), **terms)
-
-        wanted = arguments.parts("breakpoints") or old_form
-        return self._replace(session, "breakpoint", wanted, maker, file_key(path))
-
-    def set_functions(self, session: Session | None, arguments: Arguments) -> Json:
-        def maker(wanted: Arguments, terms: Terms) -> Maker:
-            name = wanted.get("name", str)
-            return lambda session: session.break_at(name, **terms)
-
-        return self._replace(session, "function breakpoint", arguments.parts("breakpoints"), maker)
-
-    def set_instructions(self, session: Session | None, arguments: Arguments) -> Json:
-        def maker(wanted: Arguments, terms: Terms) -> Maker:
-            def make(session: Session) -> Breakpoint:
-                space, address = memory.locate(session, wanted, "instructionReference")
-                if space is not session.machine.memory or not 0 <= address <= 0xFFFF:
-                    raise UsageError("the Z80 has no such address")
-                if not session.machine.system.started:  # the banks are not yet in their places
-                    return session.break_at(address, **terms)
-                return session.break_at(session.machine.places.locate(address), **terms)
-
-            return make
-
-        wanted = arguments.parts("breakpoints")
-        return self._replace(session, "instruction breakpoint", wanted, maker)
-
-    def set_data(self, session: Session | None, arguments: Arguments) -> Json:
-        def maker(wanted: Arguments, terms: Terms) -> Maker:
-            data_id, access = wanted.get("dataId", str), wanted.get("accessType", str, "write")
-            if access not in _ACCESSES:
-                raise UnknownName("accessType", access, _ACCESSES)
-            match = re.fullmatch(r"(\w+):(\d{1,9}):(.*)", data_id)
-            space, size, place = match.groups() if match else ("memory", "", data_id)
-            return lambda session: session.watch(
-                place,
-                int(size) if size else None,
-                space=space,
-                access=_ACCESSES[access],
-                **terms,
-            )
-
-        return self._replace(session, "data breakpoint", arguments.parts("breakpoints"), maker)
-
-    def _replace(
-        self,
-        session: Session | None,
-        reason: str,
-        wanted: list[Arguments],
-        maker: Callable[[Arguments, Terms], Maker],
-        file: str = "",
-    ) -> Json:
-        makers = [maker(one, _terms(one)) for one in wanted]
-        old = self._groups.get(reason + file, [])
-        new = self._groups[reason + file] = [Wish(next(self._numbers), reason, m) for m in makers]
+    def replace(self, session: Session | None, reason: str, arguments: Arguments) -> Json:
+        """Set all the breakpoints of one kind anew; those on lines, for one file."""
+        wanted, group, path = arguments.parts("breakpoints"), reason, ""
+        if reason == "breakpoint":
+            path = self.client.path_of_source(arguments)
+            group = file_key(path)
+            old_form = [Arguments({"line": line}) for line in arguments.get("lines", list, [])]
+            wanted = wanted or old_form
+        makers = [self._maker(reason, one, path) for one in wanted]
         if session:
-            session.remove(*(wish.point for wish in old if wish.point))
+            session.remove(*(wish.point for wish in self._groups.get(group, []) if wish.point))
+        new = self._groups[group] = [Wish(next(self._numbers), reason, make) for make in makers]
         return {"breakpoints": [self._report(wish, session) for wish in new]}
+
+    def _maker(self, reason: str, wanted: Arguments, path: str) -> Maker:
+        terms: dict[str, Any] = {
+            "condition": wanted.get("condition", str, "").strip(),
+            "hits": wanted.get("hitCondition", str, "").strip(),
+            "log": wanted.get("logMessage", str, ""),
+        }
+        if reason == "breakpoint":
+            line = self.client.line_from(wanted.get("line", int))
+            return partial(Session.break_at_line, path=path, line=line, **terms)
+        if reason == "function breakpoint":
+            return partial(Session.break_at, place=wanted.get("name", str), **terms)
+        if reason == "instruction breakpoint":
+            return lambda session: session.break_at(_instruction(session, wanted), **terms)
+        place, access = wanted.get("dataId", str), wanted.get("accessType", str, "write")
+        if access not in ACCESSES:
+            raise UnknownName("accessType", access, ACCESSES)
+        if match := re.fullmatch(r"(\w+):(\d{1,9}):(.*)", place):
+            terms["space"], terms["size"], place = match[1], int(match[2]), match[3]
+        return partial(Session.watch, place=place, access=ACCESSES[access], **terms)
 
     def changes(self, session: Session) -> Iterator[Json]:
         """Set those that the session lacks, and report each that is not as last reported."""
@@ -144,7 +99,10 @@ class Wishes:
         return report
 
 
-def _checked_line(line: int) -> int:
-    if line < 1:
-        raise UsageError("there is no such line")
-    return line
+def _instruction(session: Session, wanted: Arguments) -> int | Location:
+    machine = session.machine
+    space, address = memory.locate(session, wanted, "instructionReference")
+    if space is not machine.memory or not 0 <= address <= 0xFFFF:
+        raise UsageError("the Z80 has no such address")
+    # Until the program starts, the banks are not in their places.
+    return machine.places.locate(address) if machine.system.started else address

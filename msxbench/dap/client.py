@@ -41,6 +41,9 @@ class Client:
                 self._spellings |= {file_key(str(part)): part for part in (*path.parents, path)}
         return text
 
+    def path_of_source(self, arguments: Arguments) -> str:
+        return self.path_from(arguments.part("source").get("path", str))
+
     def line_from(self, line: int) -> int:
         return line + 1 - self.first_line
 
@@ -55,5 +58,5 @@ class Client:
                 break
         return {"name": path.name, "path": path.as_uri() if self.uses_uris else str(path)}
 
-    def place(self, span: Span) -> Json:
-        return {"source": self.source(span.path), "line": self.line_to(span.line)}
+    def place(self, span: Span, field: str = "source") -> Json:
+        return {field: self.source(span.path), "line": self.line_to(span.line)}

@@ -11,13 +11,7 @@ from msxbench.dap.wire import Arguments
 from msxbench.debugger import Breakpoint, Session, Stop, Write
 from msxbench.errors import MsxbenchError, UsageError
 from msxbench.machine import Machine, Target
-from msxbench.project.targets import (
-    assemble,
-    find_project,
-    open_project,
-    program_of,
-    with_other_files,
-)
+from msxbench.project import targets
 from msxbench.replay import Replay
 
 if TYPE_CHECKING:
@@ -51,9 +45,10 @@ def open_session(arguments: Arguments, client: Client, home: Path) -> Session:
     def build() -> Machine:
         program: Target = target
         if target and _is_source_file(target):
-            program = with_other_files(open_project(program_of(target), dialect, defines, include))
+            project = targets.open_project(targets.program_of(target), dialect, defines, include)
+            program = targets.with_other_files(project)
         elif dialect or defines or include:  # then it must be a source: a ROM would ignore them
-            program = assemble(target, dialect=dialect, defines=defines, include=include)
+            program = targets.assemble(target, dialect=dialect, defines=defines, include=include)
         return Machine(program, model=model, hz=hz, mapper=mapper, bios=bios)
 
     machine = build()
@@ -69,7 +64,7 @@ def _is_source_file(target: str) -> bool:
     if not path.is_file() or path.suffix.lower() in (".toml", ".c"):
         return False
     try:
-        find_project(path)
+        targets.find_project(path)
     except MsxbenchError:  # it is a ROM, or loading it will say what is wrong
         return False
     return True
@@ -195,7 +190,5 @@ class Debuggee:
 
     def source_files(self) -> list[Path]:
         """Those with instructions in them."""
-        program = self.session.machine.program
-        return sorted(
-            {Path(placed.span.path) for placed in program.placed if placed.kind == "code"}
-        )
+        placed = self.session.machine.program.placed
+        return sorted({Path(one.span.path) for one in placed if one.kind == "code"})

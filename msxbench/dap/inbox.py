@@ -11,7 +11,7 @@ PATIENCE = 1.0  # seconds that a job may keep another request waiting
 
 
 class Cancelled(Exception):
-    pass
+    """Ends a long job from however deep inside it."""
 
 
 class Inbox:

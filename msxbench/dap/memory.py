@@ -1,4 +1,4 @@
-"""Memory references, such as "0xC000" and "vram:0x1B00", and the requests that take them."""
+"""Memory references, such as "0xC000" and "vram:0x1B00", and the answers that have them."""
 
 import base64
 from itertools import takewhile
@@ -6,6 +6,7 @@ from itertools import takewhile
 from msxbench.dap.client import Client
 from msxbench.dap.wire import Arguments, Json
 from msxbench.debugger import Line, Session
+from msxbench.debugger.lines import BIOS_CHIPS
 from msxbench.errors import UsageError
 from msxbench.runtime.memory import Bytes
 
@@ -44,7 +45,8 @@ def write_memory(session: Session, arguments: Arguments) -> Json:
     if arguments.get("allowPartial", bool, False):
         is_vram, slots = space is session.machine.vram, session.machine.board.slots
         addresses = range(start, min(start + len(data), len(space)) if start >= 0 else start)
-        data = data[: len([*takewhile(lambda at: is_vram or slots.is_writable(at), addresses)])]
+        writable = list(takewhile(lambda at: is_vram or slots.is_writable(at), addresses))
+        data = data[: len(writable)]
     if data:
         space.write(start, data)
     return {"offset": arguments.get("offset", int, 0) if data else 0, "bytesWritten": len(data)}
@@ -77,8 +79,24 @@ def _instruction(client: Client, line: Line) -> Json:
     if line.label:
         result["symbol"] = line.label
     if line.span:
-        result |= {
-            "location": client.source(line.span.path),
-            "line": client.line_to(line.span.line),
-        }
+        result |= client.place(line.span, "location")
     return result
+
+
+def stack_frames(session: Session, client: Client) -> list[Json]:
+    found, caller = [], session.users_caller()
+    for number, frame in enumerate(session.stack(), 1):
+        result: Json = {"id": number, "name": frame.name, "line": 0, "column": 0}
+        result["instructionPointerReference"] = reference(frame.where.address)
+        if frame.kind == "interrupt":
+            result["name"] += " (interrupted)"
+        if frame.where.chip in BIOS_CHIPS:
+            result["presentationHint"] = "subtle"
+        if caller and (frame.where, frame.span) == (caller.where, caller.span):
+            caller = None
+        if frame.span:
+            result |= client.place(frame.span) | {"column": client.first_column}
+            if caller:  # an editor opens the first source that is not played down
+                result["source"]["presentationHint"] = "deemphasize"
+        found.append(result)
+    return found

@@ -1,35 +1,27 @@
-"""What an editor shows in its view of variables. Each entry is an expression with a name."""
+"""What an editor shows in its view of variables. Each item is an expression with a name."""
 
 import re
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from msxbench.dap.breakpoints import ACCESSES
 from msxbench.dap.memory import reference
 from msxbench.dap.wire import Arguments, Json
 from msxbench.debugger import Session
-from msxbench.debugger.expressions import Scope, Variable, number_text
+from msxbench.debugger.expressions import Variable, number_text
 from msxbench.errors import MsxbenchError, UnknownName, UsageError
 
 REGISTERS, FLAGS, VARIABLES, STACK, SPRITES, VDP, PSG = range(1, 8)
 ARRAYS = 0x100  # from here on, a reference stands for the bytes of one of the program's variables
 PARTS = 1 << 20  # and from here on for the parts of a structure or an array of C
 STACK_WORDS = 16
-_TITLES = {
-    REGISTERS: "Registers",
-    FLAGS: "Flags",
-    VARIABLES: "Variables",
-    STACK: "Stack",
-    SPRITES: "Sprites",
-    VDP: "VDP",
-    PSG: "PSG",
-}
+_TITLES = "Registers", "Flags", "Variables", "Stack", "Sprites", "VDP", "PSG"
 _REGISTERS = "a f b c d e h l af bc de hl ix iy sp pc af' bc' de' hl' i r"
 _FLAGS = "sign zero half parity subtract carry"
 _opened: WeakKeyDictionary[Session, list[str]] = WeakKeyDictionary()  # those, as expressions
-_ACCESSES = ["write", "read", "readWrite"]
 
 
-class Entry(NamedTuple):
+class Item(NamedTuple):
     """One with no `expression` can only be looked at."""
 
     name: str
@@ -40,59 +32,59 @@ class Entry(NamedTuple):
 def scopes() -> Json:
     found: list[Json] = [
         {"name": title, "variablesReference": number, "expensive": False}
-        for number, title in _TITLES.items()
+        for number, title in enumerate(_TITLES, REGISTERS)
     ]
     found[0]["presentationHint"] = "registers"
     return {"scopes": found}
 
 
-def _entries(session: Session, container: int) -> list[Entry]:
+def _items(session: Session, container: int) -> list[Item]:
     machine, board = session.machine, session.machine.board
     cpu, vdp = board.cpu, board.vdp
     if container == REGISTERS:
         state = f"{'on' if cpu.interrupts_enabled else 'off'}, mode {cpu.interrupt_mode}"
         return [
-            *(Entry(name, name) for name in _REGISTERS.split()),
-            Entry("interrupts", text=state),
-            Entry("frame", text=str(machine.frame)),
-            Entry("cycles", text=str(machine.cycles)),
+            *(Item(name, name) for name in _REGISTERS.split()),
+            Item("interrupts", text=state),
+            Item("frame", text=str(machine.frame)),
+            Item("cycles", text=str(machine.cycles)),
         ]
     if container == FLAGS:
-        return [Entry(name, name) for name in _FLAGS.split()]
+        return [Item(name, name) for name in _FLAGS.split()]
     if container == VARIABLES:
-        own = [Entry(name.partition(".")[2], name) for name in session.names().locals()]
+        own = [Item(name.partition(".")[2], name) for name in session.names().locals()]
         variables = sorted(session.variables(), key=session.names().is_librarys)
-        return own + [Entry(variable.name, variable.name) for variable in variables]
+        return own + [Item(variable.name, variable.name) for variable in variables]
     if container >= PARTS and container - PARTS < len(paths := _opened.get(session, [])):
         path = paths[container - PARTS]
         typed = session.names().typed(path)
-        return [Entry(step.lstrip(".->"), path + step) for step in (typed.steps if typed else ())]
+        return [Item(step.lstrip(".->"), path + step) for step in typed.steps] if typed else []
     if container == STACK:
         addresses = range(cpu.sp, 0xFFFF, 2)[:STACK_WORDS]
-        return [Entry(f"sp+{at - cpu.sp}", f"word({at:#06x})") for at in addresses]
+        return [Item(f"sp+{at - cpu.sp}", f"word({at:#06x})") for at in addresses]
     if container == SPRITES:
         return [
-            Entry(str(n), text=f"x {s.x}, y {s.y}, pattern {s.pattern}, color {s.color}")
+            Item(str(n), text=f"x {s.x}, y {s.y}, pattern {s.pattern}, color {s.color}")
             for n, s in enumerate(machine.sprites)
             if s.visible
         ]
     if container in (VDP, PSG):
         values = vdp.registers[:47] if container == VDP else board.psg.registers
-        found = [Entry(f"R#{n}", text=number_text(value)) for n, value in enumerate(values)]
+        found = [Item(f"R#{n}", text=number_text(value)) for n, value in enumerate(values)]
         if container == PSG:
             return found
         return [
-            Entry("screen", text=str(vdp.screen)),
-            Entry("address", text=f"{vdp.address:#06x}"),
-            Entry("line", text=str(vdp.line_at(cpu.time))),
-            Entry("S#0", text=number_text(vdp.peek_status())),
+            Item("screen", text=str(vdp.screen)),
+            Item("address", text=f"{vdp.address:#06x}"),
+            Item("line", text=str(vdp.line_at(cpu.time))),
+            Item("S#0", text=number_text(vdp.peek_status())),
             *found,
         ]
     arrays = session.variables()
     if not 0 <= container - ARRAYS < len(arrays):
         raise UsageError(f"there is no variablesReference {container}")
     array = arrays[container - ARRAYS]
-    return [Entry(f"[{n}]", f"[{array.address + n:#06x}]") for n in range(array.size)]
+    return [Item(f"[{n}]", f"[{array.address + n:#06x}]") for n in range(array.size)]
 
 
 class Values:
@@ -133,27 +125,25 @@ class Values:
 
     def variables(self, arguments: Arguments) -> Json:
         container = arguments.get("variablesReference", int)
-        entries = _entries(self._session, container)
-        if arguments.optional("filter", str) == (
-            "named" if ARRAYS <= container < PARTS else "indexed"
-        ):
-            entries = []
-        start, count = (arguments.count(name, 1 << 32, 0) for name in ("start", "count"))
-        return {"variables": [self._variable(e) for e in entries[start:][: count or None]]}
+        items = _items(self._session, container)[arguments.page("start", "count")]
+        other_kind = "named" if ARRAYS <= container < PARTS else "indexed"
+        if arguments.optional("filter", str) == other_kind:
+            items = []
+        return {"variables": [self._variable(item) for item in items]}
 
-    def _variable(self, entry: Entry) -> Json:
-        if entry.expression:
-            named = {"name": entry.name, "evaluateName": entry.expression}
-            return named | self.describe(entry.expression)
+    def _variable(self, item: Item) -> Json:
+        if item.expression:
+            named = {"name": item.name, "evaluateName": item.expression}
+            return named | self.describe(item.expression)
         fixed = {"variablesReference": 0, "presentationHint": {"attributes": ["readOnly"]}}
-        return {"name": entry.name, "value": entry.text, **fixed}
+        return {"name": item.name, "value": item.text, **fixed}
 
     def expression_of(self, arguments: Arguments) -> str:
-        """For the entry that a request names, or for its `name` alone."""
+        """For the item that a request names, or for its `name` alone."""
         name, container = arguments.get("name", str), arguments.optional("variablesReference", int)
         if not container:
             return name
-        expressions = {entry.name: entry.expression for entry in _entries(self._session, container)}
+        expressions = {item.name: item.expression for item in _items(self._session, container)}
         if name not in expressions:
             raise UnknownName("variable", name, expressions)
         if not expressions[name]:
@@ -172,7 +162,7 @@ class Values:
             return "memory", Variable(expression, self._session.evaluate(expression), 1)
         if cell.space not in ("memory", "vram"):
             raise UsageError(f"'{expression}' is a {cell.space}, not a place in memory")
-        address = cell.address(Scope(self._session.machine.system))
+        address = cell.address(self._session.machine.system)
         return cell.space, Variable(expression, address, cell.size)
 
     def data_breakpoint_info(self, arguments: Arguments) -> Json:
@@ -188,6 +178,6 @@ class Values:
         return {
             "dataId": f"{space}:{size or data.size}:{place}",
             "description": f"{data.name} ({size} bytes)" if size else data.name,
-            "accessTypes": _ACCESSES,
+            "accessTypes": list(ACCESSES),
             "canPersist": True,
         }

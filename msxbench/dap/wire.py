@@ -10,6 +10,7 @@ from msxbench.dap.frames import read_frames
 from msxbench.errors import UsageError
 
 _KINDS = {bool: "true or false", int: "a whole number", str: "a string", list: "a list"}
+_LONGEST_LIST = 1 << 32
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -101,6 +102,11 @@ class Arguments:
         if not 0 <= (value := self.get(name, int, default)) <= most:
             raise UsageError(f"'{name}' must be from 0 to {most}")
         return value
+
+    def page(self, start: str, count: str) -> slice:
+        """The part of a list that two optional arguments ask for. A count of 0 means all."""
+        first, most = self.count(start, _LONGEST_LIST, 0), self.count(count, _LONGEST_LIST, 0)
+        return slice(first, first + most if most else None)
 
     def strings(self, name: str) -> list[str]:
         items = self.get(name, list, [])

@@ -10,11 +10,12 @@ from itertools import count
 from typing import NamedTuple
 
 from msxbench.debugger import vram
-from msxbench.debugger.expressions import Formula, ProgramNames, Scope
+from msxbench.debugger.expressions import Formula, ProgramNames
 from msxbench.debugger.hits import HitCounter, LogMessage, read_hit_test
 from msxbench.debugger.lines import Lines, SourceLine
 from msxbench.errors import Diagnostic, MsxbenchError, Span, UnknownName, UsageError
 from msxbench.hardware.events import Subscription
+from msxbench.hardware.watches import MemoryWatch
 from msxbench.msx.memory import BANK_SIZE
 from msxbench.program import Location
 from msxbench.runtime.system import System
@@ -22,7 +23,6 @@ from msxbench.runtime.system import System
 SPACES = ("memory", "vram", "port")
 ACCESSES = ("write", "read", "any")
 _NUMBERS = count(1)
-
 
 Place = str | int | Location | SourceLine
 
@@ -85,6 +85,12 @@ class Breakpoint:
     def is_at(self, where: Location) -> bool:
         return where in self.locations if self.locations else where.address == self.address
 
+    def try_to_resolve(self, system: System, lines: Lines) -> None:
+        try:
+            self.resolve(system, lines)
+        except MsxbenchError as error:
+            self.problem = str(error)
+
     def resolve(self, system: System, lines: Lines) -> None:
         self.span, self.locations, self.problem = None, [], ""
         if self.space == "code":
@@ -143,9 +149,8 @@ def _homes(system: System, place: Place, address: int) -> list[Location]:
     if start := system.places.in_rom(name):
         offset = start.offset + address - start.address
         return [Location(start.chip, offset // BANK_SIZE, address)] if offset >= 0 else []
-    is_bios = (
-        name in system.setup.firmware.main.symbols and name not in system.setup.program.symbols
-    )
+    setup = system.setup
+    is_bios = name in setup.firmware.main.symbols and name not in setup.program.symbols
     return [Location("bios", address // BANK_SIZE, address)] if is_bios and address < 0x8000 else []
 
 
@@ -187,11 +192,9 @@ class Probes:
         self._accesses: list[tuple[Breakpoint, int, str, int, int]] = []
         self._watches: list[Subscription] = []
         for point in breakpoints:
-            if not point.is_active:
-                continue
-            if point.space == "code":
+            if point.is_active and point.space == "code":
                 self._watch_code(point)
-            else:
+            elif point.is_active:
                 self._watch_data(point)
 
     def remove(self) -> None:
@@ -208,10 +211,7 @@ class Probes:
                 return False
             return self._test(point, cpu.time, f"breakpoint at {point.text}")
 
-        watch = self._board.watch.execute(reached)
-        self._watches.append(watch)
-        for chip, offset, size in self._extents(point):
-            watch.add(chip, offset, size)
+        self._cover(self._board.watch.execute(reached), point)
 
     def _watch_data(self, point: Breakpoint) -> None:
         board, addresses = self._board, range(point.address, point.address + point.length)
@@ -229,27 +229,26 @@ class Probes:
                 watch_port = board.watch.port_read if verb == "read" else board.watch.port_write
                 self._watches += [watch_port(port, partial(seen, port)) for port in addresses]
             else:
-                watch = (board.watch.read if verb == "read" else board.watch.write)(seen)
-                self._watches.append(watch)
-                for chip, offset, size in self._extents(point):
-                    watch.add(chip, offset, size)
+                watch_memory = board.watch.read if verb == "read" else board.watch.write
+                self._cover(watch_memory(seen), point)
 
-    def _extents(self, point: Breakpoint) -> list[tuple[str, int, int]]:
-        """The bytes of chips to watch: for a plain address, all that can show there."""
-        if point.locations:
-            return [(where.chip, where.offset, point.length) for where in point.locations]
-        start, extents = point.address % BANK_SIZE, []
+    def _cover(self, watch: MemoryWatch, point: Breakpoint) -> None:
+        """Give a watch its bytes: for a plain address, all that can show there."""
+        self._watches.append(watch)
+        for where in point.locations:
+            watch.add(where.chip, where.offset, point.length)
+        start = point.address % BANK_SIZE
         for chip, banks in self._board.chips.items():
             # No program keeps anything but RAM in the last 16 KB.
-            if chip == "ram" or point.address < 0xC000:
-                # The first is what runs over into a bank from the one that shows before it.
-                extents += [(chip, 0, start + point.length - BANK_SIZE)]
-                extents += [(chip, n * BANK_SIZE + start, point.length) for n in range(banks.count)]
-        return extents
+            if not point.locations and (chip == "ram" or point.address < 0xC000):
+                # This is what runs over into a bank from the one that shows before it.
+                watch.add(chip, 0, start + point.length - BANK_SIZE)
+                for bank in range(banks.count):
+                    watch.add(chip, bank * BANK_SIZE + start, point.length)
 
     def _test(self, point: Breakpoint, cycle: int, message: str, value: int = 0) -> bool:
         try:
-            if point.formula and not point.formula(Scope(self._system, value)):
+            if point.formula and not point.formula(self._system, value):
                 return False
         except MsxbenchError as error:
             message += f"; its condition has no value: {error}"
@@ -265,7 +264,7 @@ class Probes:
             message += f", hit {number}"
         if point.message:
             if is_new:
-                point.on_log(point.message(Scope(self._system, value)))
+                point.on_log(point.message(self._system, value))
             return False
         if point.space == "code" and cycle == self.passed:
             return False

@@ -1,7 +1,5 @@
 """Runs, steps and jumps in time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import partial
 from time import perf_counter
@@ -9,7 +7,6 @@ from time import perf_counter
 from msxbench.debugger.breakpoints import Hit, Stop, stop_for
 from msxbench.debugger.history.stack import DEEPEST, call_stack
 from msxbench.debugger.lines import Lines, is_same_line
-from msxbench.debugger.reloading import move_breakpoint
 from msxbench.debugger.stepping import Motion, Stepper, cycle_before
 from msxbench.debugger.stopping import Stopping
 from msxbench.debugger.timeline import Stopped, Timeline
@@ -64,10 +61,9 @@ class Control(Stopping):
 
         Without `keys` it takes those that were recorded, or else those that were held last.
         """
-        timeline = self._now
+        timeline, frame = self._now, self.machine.frame
         if keys is not None:
             held = frozenset(map(canonical, keys.split() if isinstance(keys, str) else keys))
-            frame = self.machine.frame
             if timeline.system.at_frame_start and held != timeline.history.keys.keys_at(frame):
                 timeline.hold(held)
             timeline.held = held
@@ -76,7 +72,6 @@ class Control(Stopping):
             if self._motion:
                 next(self._motion)
             else:
-                frame = self.machine.frame
                 while self.machine.frame == frame:
                     timeline.advance(picture=picture)
         except StopIteration:
@@ -141,8 +136,9 @@ class Control(Stopping):
             while not (stop := self.run_frame()):
                 if self.machine.frame > last:
                     return self._stopped(Stop("limit", f"it did not end in {max_frames} frames"))
-        finally:
-            self._end_motion()
+        except BaseException:  # such as Ctrl-C
+            self._cancel()
+            raise
         return stop
 
     def step_into(self, max_frames: int = STEP_FRAMES) -> Stop:
@@ -161,17 +157,13 @@ class Control(Stopping):
         """To the next instruction, into the BIOS too. An `ldir` is one step."""
         return self._finish("instruction", max_frames)
 
-    def _end_motion(self) -> None:
+    def _cancel(self) -> None:
         if self._motion:
             self._motion.close()
-        self._motion = None
-
-    def _cancel(self) -> None:
-        self._end_motion()
-        self.stop = None
+        self._motion = self.stop = None
 
     def _stopped(self, stop: Stop) -> Stop:
-        self._end_motion()
+        self._cancel()
         if self.goal:
             self.remove(self.goal)
             self.goal = None
@@ -212,7 +204,7 @@ class Control(Stopping):
 
     def _reverse(self) -> Motion:
         timeline, hits, turn = self._timeline, list[Hit](), perf_counter()
-        for _ in timeline.search_back(hits.extend):
+        for hits in timeline.search_back():  # noqa: B007
             if perf_counter() - turn > SEARCH_SECONDS:
                 yield
                 turn = perf_counter()
@@ -313,12 +305,10 @@ class Control(Stopping):
         self._cancel()
         checks, self.stop_on_findings = self.stop_on_findings, False
         old = self._timeline
-        old.disarm()
-        old.stop_watching_uses()
+        old.close()
         self._begin_history(keys)
         if old.system is not self.machine.system:  # a state or a reset has brought another build
-            for point in self.breakpoints:
-                move_breakpoint(point, old.lines, self._timeline.lines, self.machine.system)
+            self._move_breakpoints(old.lines)
         self.stop_on_findings = checks
 
     def _begin_history(self, keys: Replay | None) -> None:

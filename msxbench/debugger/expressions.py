@@ -1,7 +1,7 @@
 """Expressions over registers, symbols and memory, read by the assembler's parser."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any, NamedTuple, cast
 
@@ -28,14 +28,15 @@ _NUMBER = r"[$#\d]\w*"
 # As in an instruction: brackets that group nothing, or a name and a displacement.
 _INDIRECT = re.compile(rf"\(\s*(?:({_NAME})(\s*[+-]\s*{_NUMBER})?|{_NUMBER})\s*\)")
 _BEFORE_ADDRESS = re.compile(r"(?i)(?:[\[{]|\b(?:byte|peek|word)\s*\()\s*$")
+_BEFORE_ARGUMENT = re.compile(r"(?i)(byte|peek|word|vram|signed)\s*$")
 _COMPARED = re.compile(rf"(?:^|&&|\|\|)\s*({_NAME})\s*(?:[<>]=?|[=!]?=)\s*\d{{1,4}}\b")
 
 
-class Scope(NamedTuple):
+class Inputs(NamedTuple):
     """What an expression is worked out on. `value` is the byte that a watchpoint saw."""
 
     system: System
-    value: int = 0
+    value: int
 
 
 class NamedValue(NamedTuple):
@@ -56,26 +57,26 @@ class Cell(NamedTuple):
     place: Any  # a name, or an expression for an address
     size: int
 
-    def __call__(self, scope: Scope) -> int:
-        cpu = scope.system.board.cpu
+    def __call__(self, inputs: Inputs) -> int:
+        cpu = inputs.system.board.cpu
         if self.space == "register":
             return cpu[self.place]
         if self.space == "flag":
             return int(cpu["f"] & FLAGS[self.place] != 0)
-        space, address = self._bytes(scope), self.address(scope)
+        space, address = self._bytes(inputs.system), self.address(*inputs)
         low = space.read(address, 1)[0]
         return low if self.size == 1 else low | space.read(address + 1 & 0xFFFF, 1)[0] << 8
 
-    def address(self, scope: Scope) -> int:
+    def address(self, system: System, value: int = 0) -> int:
         """One that comes from registers or memory wraps round, as it does for the Z80."""
-        address = _value(self.place, scope)
+        address = _value(self.place, Inputs(system, value))
         return address & 0xFFFF if self.space == "memory" and callable(self.place) else address
 
-    def _bytes(self, scope: Scope) -> Bytes:
-        return Vram(scope.system) if self.space == "vram" else Memory(scope.system)
+    def _bytes(self, system: System) -> Bytes:
+        return Vram(system) if self.space == "vram" else Memory(system)
 
-    def assign(self, scope: Scope, value: int) -> None:
-        cpu = scope.system.board.cpu
+    def assign(self, system: System, value: int) -> None:
+        cpu = system.board.cpu
         if self.space == "register":
             cpu[self.place] = fitted(value, 8 * self.size, self.place)
         elif self.space == "flag":
@@ -83,11 +84,11 @@ class Cell(NamedTuple):
             cpu["f"] = cpu["f"] | bit if value else cpu["f"] & ~bit
         else:
             value = fitted(value, 8 * self.size, "a byte" if self.size == 1 else "a word")
-            self._bytes(scope).write(self.address(scope), value.to_bytes(self.size, "little"))
+            self._bytes(system).write(self.address(system), value.to_bytes(self.size, "little"))
 
 
-def _value(expression: Any, scope: Scope) -> int:
-    return int(expression(scope) if callable(expression) else expression)
+def _value(expression: Any, inputs: Any) -> int:
+    return int(expression(inputs) if callable(expression) else expression)
 
 
 def _cell(space: str, size: int, close: str) -> Callable[[Parser, str], Expression]:
@@ -103,7 +104,7 @@ def _signed(parser: Parser, token: str) -> Expression:
     inner = parser.expression()
     parser.expect(")")
     half = 0x8000 if isinstance(inner, Cell) and inner.size == 2 else 0x80
-    return lambda scope: (_value(inner, cast(Scope, scope)) + half) % (2 * half) - half
+    return lambda inputs: (_value(inner, inputs) + half) % (2 * half) - half
 
 
 def _name(parser: Parser, token: str) -> Expression:
@@ -137,23 +138,23 @@ _GRAMMAR = Grammar(
         *("|", "^ xor:^", "&", "<< >>", "+ -", "* / % mod:%"),
     ),
 )
-_COUNTERS: dict[str, Callable[[Scope], int]] = {
-    "frame": lambda scope: scope.system.board.vdp.frame,
-    "cycles": lambda scope: scope.system.board.cpu.time,
-    "value": lambda scope: scope.value,
+_COUNTERS: dict[str, Callable[[Inputs], int]] = {
+    "frame": lambda inputs: inputs.system.board.vdp.frame,
+    "cycles": lambda inputs: inputs.system.board.cpu.time,
+    "value": lambda inputs: inputs.value,
 }
 
 
 class Formula:
     """An expression that has been read. Calling it raises `UsageError` if it has no value."""
 
-    def __init__(self, text: str, expression: Any) -> None:
-        self.text, self._expression = text, expression
+    def __init__(self, expression: Any) -> None:
+        self._expression = expression
         self.cell = expression if isinstance(expression, Cell) else None
 
-    def __call__(self, scope: Scope) -> int:
+    def __call__(self, system: System, value: int = 0) -> int:
         try:
-            return _value(self._expression, scope)
+            return _value(self._expression, Inputs(system, value))
         except Problem as problem:
             raise UsageError(problem.message) from None
 
@@ -164,45 +165,41 @@ class ProgramNames:
     def __init__(self, system: System, where: Location | None = None) -> None:
         self._system, self._places, self._program = system, system.places, system.setup.program
         self._label = self._places.name_at(where).partition("+")[0] if where else ""
-        self._c_values: dict[str, Callable[[Scope], int]] = {}
+        self._function = self._label.partition(".")[0]  # if it is C
+        self._c_values: dict[str, Callable[[Inputs], int]] = {}
 
     def typed(self, text: str) -> c_values.Typed | None:
         """The variable of C, or the part of one, that a text such as "enemies[i].x" names now."""
         if not self._program.declarations or text.lower() in REGISTERS:
             return None
-        return c_values.locate(self._system, self._label.partition(".")[0], text)
+        return c_values.locate(self._system, self._function, text)
 
     def locals(self) -> list[str]:
         """The present C function's variables on the stack, as `function.name`."""
-        function = self._label.partition(".")[0]
-        return [f"{function}.{name}" for name in c_values.locals_of(self._system, function)]
+        names = c_values.locals_of(self._system, self._function)
+        return [f"{self._function}.{name}" for name in names]
 
     def _c_value(self, match: re.Match[str]) -> str:
         """A variable of C stands for its value, unless it is where an address belongs."""
         before, found = match.string[: match.start()], self.typed(match["path"])
         if not found:
             return match[0]
-        function, path = self._label.partition(".")[0], match["path"]
+        function, path = self._function, match["path"]
         is_address = bool(_BEFORE_ADDRESS.search(before)) or not found.type.is_whole_number
         if is_address and path in self._program.symbols:
             return match[0]
         name = f"?{len(self._c_values)}"
-        self._c_values[name] = lambda scope: c_values.number(
-            scope.system, function, path, is_address
-        )
+        self._c_values[name] = lambda of: c_values.number(of.system, function, path, is_address)
         return name
-
-    def _spellings(self, name: str) -> Iterator[str]:
-        scope = self._label
-        while scope:
-            yield scope + "." + name.removeprefix(".")
-            scope = scope.rpartition(".")[0]
-        yield name
 
     def symbol(self, name: str) -> NamedValue | None:
         """The full name and the value of one of the program's symbols, or of the BIOS's."""
+        spellings, scope = [], self._label
+        while scope:
+            spellings.append(scope + "." + name.removeprefix("."))
+            scope = scope.rpartition(".")[0]
         for symbols in self._program.symbols, self._system.setup.firmware.main.symbols:
-            for spelling in self._spellings(name):
+            for spelling in *spellings, name:
                 if spelling in symbols:
                     return NamedValue(spelling, symbols[spelling])
         return None
@@ -226,16 +223,16 @@ class ProgramNames:
         """The variable that a symbol names. Without source, it is taken for a byte."""
         if (typed := self.typed(name)) and typed.address >= 0x8000 and not typed.rom:
             return Variable(name, typed.address, typed.type.size)
-        found = None if name.lower() in REGISTERS else self.symbol(name)
-        if not found or not 0x8000 <= found.value <= 0xFFFF:
+        found = self.symbol(name)
+        if name.lower() in REGISTERS or not found or not 0x8000 <= found.value <= 0xFFFF:
             return None
-        where = Location("ram", found.value // BANK_SIZE, found.value)
-        placed = self._places.placed_at(where)
-        is_label = found.name in self._program.label_named
+        full_name, address = found
+        placed = self._places.placed_at(Location("ram", address // BANK_SIZE, address))
+        is_label = full_name in self._program.label_named
         if placed and placed.kind in ("variable", "data") and is_label:
-            return Variable(name, where.address, placed.address + placed.size - where.address)
+            return Variable(name, address, placed.address + placed.size - address)
         is_code = placed and placed.kind == "code"
-        return Variable(name, where.address, 1) if where.address >= 0xC000 and not is_code else None
+        return Variable(name, address, 1) if address >= 0xC000 and not is_code else None
 
     def contents(self, text: str) -> str:
         """For the name of a variable in assembly, an expression for what it holds."""
@@ -253,7 +250,7 @@ class ProgramNames:
                 raise UsageError(f"'{name}' is an address; write [{name}] for what it holds")
         dialect: Any = SimpleNamespace(grammar=_GRAMMAR, names=self)
         try:
-            return Formula(text, Parser(dialect, _INDIRECT.sub(self._indirect, plain)).whole())
+            return Formula(Parser(dialect, _INDIRECT.sub(self._indirect, plain)).whole())
         except Problem as problem:
             raise UsageError(problem.message) from None
 
@@ -262,16 +259,13 @@ class ProgramNames:
         first = c_values.PATH.match(text.strip())
         if first and (typed := self.typed(first[0])):
             text = f"{typed.address}{text.strip()[first.end() :]}"
-        return self.read(text)(Scope(self._system))
+        return self.read(text)(self._system)
 
     def _indirect(self, match: re.Match[str]) -> str:
         name, displacement = match.groups()
-        is_argument = re.search(
-            r"(?i)(byte|peek|word|vram|signed)\s*$", match.string[: match.start()]
-        )
-        found = self.symbol(name) if name and name.lower() not in REGISTERS else None
+        is_argument = _BEFORE_ARGUMENT.search(match.string[: match.start()])
         is_address = not name or name.lower() in POINTERS
-        if found:
+        if name and name.lower() not in REGISTERS and (found := self.symbol(name)):
             is_address = not displacement or found.value >= 0x4000
         return f"[{match[0][1:-1]}]" if is_address and not is_argument else match[0]
 

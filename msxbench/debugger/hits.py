@@ -6,8 +6,9 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 
-from msxbench.debugger.expressions import Formula, ProgramNames, Scope
+from msxbench.debugger.expressions import ProgramNames
 from msxbench.errors import MsxbenchError, UsageError
+from msxbench.runtime.system import System
 
 _TESTS: dict[str, Callable[[int, int], bool]] = {
     "": operator.eq, "=": operator.eq, "==": operator.eq,
@@ -49,13 +50,11 @@ class LogMessage:
         self._texts = pieces[::2]
         self._formulas = [names.read(names.contents(field.strip())) for field in pieces[1::2]]
 
-    def __call__(self, scope: Scope) -> str:
-        values = [*(_value_text(formula, scope) for formula in self._formulas), ""]
-        return "".join(text + value for text, value in zip(self._texts, values, strict=True))
-
-
-def _value_text(formula: Formula, scope: Scope) -> str:
-    try:
-        return str(formula(scope))
-    except MsxbenchError as error:
-        return f"<{error}>"
+    def __call__(self, system: System, value: int) -> str:
+        message = self._texts[0]
+        for formula, text in zip(self._formulas, self._texts[1:], strict=True):
+            try:
+                message += f"{formula(system, value)}{text}"
+            except MsxbenchError as error:
+                message += f"<{error}>{text}"
+        return message

@@ -125,7 +125,7 @@ class Lines:
         if not found:
             raise UsageError(f"{short_path(key)} has no instructions in {self.program.name}")
         numbers = sorted({number for lines in found.values() for number in lines})
-        if line > numbers[-1]:
+        if not 1 <= line <= numbers[-1]:
             raise UsageError(f"{short_path(key)} has no instructions from line {line} on")
         line = numbers[bisect_left(numbers, line)]
         starts = [(chip, placed) for chip, lines in found.items() for placed in lines.get(line, ())]

@@ -8,10 +8,8 @@ from time import monotonic, sleep
 from typing import Generic, NamedTuple, TypeVar
 
 from msxbench.assembler.source.finding import Finder, recording_inputs
-from msxbench.debugger.breakpoints import Breakpoint
 from msxbench.debugger.lines import Lines, SourceLine, chain_of, file_key
 from msxbench.errors import BuildError, MsxbenchError
-from msxbench.runtime.system import System
 
 # An editor empties or renames a file before it writes it. Only if that lasts is it meant.
 SAVING_SECONDS = 0.5
@@ -48,8 +46,12 @@ def _stamps(paths: Iterable[Path]) -> dict[Path, Stamp]:
 
 
 class WatchedFiles:
-    def __init__(self, paths: Iterable[Path]) -> None:
-        self.stamps = _stamps(paths)
+    def __init__(self, paths: Iterable[Path], earlier: "WatchedFiles | None" = None) -> None:
+        """It keeps the stamps from before a build, so that a save during it is not missed."""
+        before = earlier.stamps if earlier else {}
+        self.stamps: dict[Path, Stamp] = {
+            path: before.get(path, stamp) for path, stamp in _stamps(paths).items()
+        }
         self._saving_since: float | None = None
 
     def changed(self) -> bool:
@@ -59,11 +61,6 @@ class WatchedFiles:
             return monotonic() - self._saving_since >= SAVING_SECONDS
         self._saving_since = None
         return now != self.stamps
-
-    def after(self, earlier: "WatchedFiles") -> "WatchedFiles":
-        """Keep the stamps from before a build, so that a save during it is not missed."""
-        self.stamps |= {path: old for path, old in earlier.stamps.items() if path in self.stamps}
-        return self
 
 
 class BuildAttempts(Generic[T]):
@@ -80,7 +77,7 @@ class BuildAttempts(Generic[T]):
         except MsxbenchError as error:
             if not self.watched.stamps and not isinstance(error, BuildError):
                 raise  # such as a wrong TARGET or option, which no edit mends
-            self.watched = WatchedFiles(inputs).after(before)
+            self.watched = WatchedFiles(inputs, before)
             return error
 
 
@@ -124,17 +121,6 @@ def moved_line(line: int, old: CodeLines, new: CodeLines) -> int:
     index = old.numbers.index(line)
     if old.texts != new.texts:
         changes = SequenceMatcher(None, old.texts, new.texts, autojunk=False).get_opcodes()
-        for _, start, stop, new_start, new_stop in changes:
-            if start <= index < stop:
-                index = min(new_start + index - start, max(new_stop - 1, new_start))
-                break
+        _, start, _, new_start, new_stop = next(each for each in changes if index < each[2])
+        index = min(new_start + index - start, max(new_stop - 1, new_start))
     return new.numbers[min(index, len(new.numbers) - 1)]
-
-
-def move_breakpoint(point: Breakpoint, old: Lines, new: Lines, system: System) -> None:
-    if isinstance(point.place, SourceLine):
-        point.place = moved(point.place, old, new)
-    try:
-        point.resolve(system, new)
-    except MsxbenchError as error:
-        point.problem = str(error)

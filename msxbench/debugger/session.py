@@ -1,7 +1,5 @@
 """`Session`: a machine that can be stopped, stepped, run backwards and given new code."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -15,11 +13,11 @@ from msxbench.debugger import c_values
 from msxbench.debugger.breakpoints import Breakpoint
 from msxbench.debugger.control import Control
 from msxbench.debugger.disassembly import Disassembler, Line
-from msxbench.debugger.expressions import ProgramNames, Scope, Variable, contents_text, number_text
+from msxbench.debugger.expressions import ProgramNames, Variable, contents_text, number_text
 from msxbench.debugger.history import writes
 from msxbench.debugger.history.past import Past
 from msxbench.debugger.lines import SourceLine
-from msxbench.debugger.reloading import WatchedFiles, move_breakpoint, moved
+from msxbench.debugger.reloading import WatchedFiles, moved
 from msxbench.debugger.timeline import Timeline
 from msxbench.errors import MsxbenchError, UnknownName, UsageError
 from msxbench.hardware.video import Sprite
@@ -75,7 +73,7 @@ class Session(Control):
 
         Raises `UnknownName` or `UsageError` if it has no value.
         """
-        return self.names().read(text)(Scope(self.machine.system))
+        return self.names().read(text)(self.machine.system)
 
     def show(self, text: str) -> str:
         """An expression's value as text. The name of a variable stands for its contents."""
@@ -86,33 +84,28 @@ class Session(Control):
             return contents_text(self.machine.memory.read(variable.address, variable.size))
         formula = names.read(text)
         size = formula.cell.size if formula.cell else 0
-        return number_text(formula(Scope(self.machine.system)), size)
+        return number_text(formula(self.machine.system), size)
 
     def assign(self, target: str, value: int | str) -> None:
         """Change a register, a flag, a variable or memory. History keeps the edit."""
         timeline, names = self._now, self.names()
         if typed := names.typed(target.strip()):
             typed.assign(timeline.system, self._c_value(typed, value), target)
-            timeline.edited()
-            return
-        if not (cell := names.read(names.contents(target.strip())).cell):
+        elif cell := names.read(names.contents(target.strip())).cell:
+            cell.assign(timeline.system, self.evaluate(value) if isinstance(value, str) else value)
+        else:
             raise UsageError(f"'{target}' is no register, flag, variable or place in memory")
-        number = self.evaluate(value) if isinstance(value, str) else value
-        cell.assign(Scope(timeline.system), number)
         timeline.edited()
 
     def _c_value(self, typed: c_values.Typed, value: int | str) -> float:
-        if not isinstance(value, str):
-            return value
         with suppress(ValueError):
             if typed.type.kind == "float":
                 return float(value)
-        return self.evaluate(value)
+        return self.evaluate(value) if isinstance(value, str) else value
 
     def code_lines(self, path: str | os.PathLike[str]) -> list[int]:
         """The lines of a file that a breakpoint can stand on."""
-        lines = self._timeline.lines
-        return sorted(lines.index.get(lines.find_file(path), ()))
+        return sorted(self.lines.index.get(self.lines.find_file(path), ()))
 
     def source_lines(self, path: str) -> Sequence[str]:
         """The text that was assembled from the file of a span, the program's or the BIOS's."""
@@ -145,15 +138,15 @@ class Session(Control):
         """`machine.frame` and `machine.sprites` as they were after each of the last frames."""
         return self._now.sprites(count)
 
-    def past_pictures(self, frames: range) -> Iterator[Picture]:
+    def past_pictures(self, frames: range) -> Iterator["Picture"]:
         """The picture of each of some frames that have been run."""
         from msxbench.render.screen.picture import draw  # a session needs no numpy otherwise
 
         past = Past(self.machine.system.setup, self._now.history)
-        past.playhead.seek(frames.start, picture=True)
+        past.seek(frames.start, picture=True)
         for frame in frames:
-            past.playhead.run(frame + 1, picture=True)
-            yield draw(past.board.vdp)
+            past.run(frame + 1, picture=True)
+            yield draw(past.vdp)
 
     @property
     def is_edited(self) -> bool:
@@ -223,10 +216,10 @@ class Session(Control):
                 machine = self._rebuild()
         except MsxbenchError:
             # The mistake may be in a new file, or be that there is no such file yet.
-            self._watched = WatchedFiles([*self._built_from, *inputs]).after(before)
+            self._watched = WatchedFiles([*self._built_from, *inputs], before)
             raise
         self._built_from = [*machine.program.files, *machine.program.patterns]
-        self._watched = WatchedFiles(self._built_from).after(before)
+        self._watched = WatchedFiles(self._built_from, before)
         keys = old.history.keys.copy()
         if keys.sram and (machine.system.drive or len(keys.sram) == len(machine.sram or b"")):
             machine.load_sram(keys.sram)
@@ -247,11 +240,9 @@ class Session(Control):
             until = min(machine.frame + RELOAD_STRIDE, old.vdp.frame)
             timeline.replay(until, picture=until == old.vdp.frame)
         self._cancel()
-        old.disarm()
-        old.stop_watching_uses()
+        old.close()
         self.machine, self._timeline, timeline.held = machine, timeline, old.held
-        for point in self.breakpoints:
-            move_breakpoint(point, old.lines, timeline.lines, timeline.system)
+        self._move_breakpoints(old.lines)
         if span and not old.system.at_frame_start:
             self._return_to(moved(SourceLine.of(span), old.lines, timeline.lines))
 

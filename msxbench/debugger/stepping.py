@@ -27,7 +27,7 @@ class Stepper:
         self._cpu, self._vdp, self._advance = system.board.cpu, system.board.vdp, advance
         self._code = Disassembler(system)
 
-    def _run(self, cycle: int, is_done: Callable[[], object]) -> Motion:
+    def run_to(self, cycle: int, is_done: Callable[[], object] = lambda: False) -> Motion:
         while True:
             frame = self._vdp.frame
             self._advance(cycle)
@@ -35,9 +35,6 @@ class Stepper:
                 yield
             if is_done() or self._cpu.time >= cycle:
                 return
-
-    def run_to(self, cycle: int) -> Motion:
-        yield from self._run(cycle, lambda: False)
 
     def _run_once(self) -> Motion:
         yield from self.run_to(self._cpu.time + 1)
@@ -62,7 +59,7 @@ class Stepper:
         with board.watch.read(read) as reads, board.watch.write(written) as writes:
             reads.add(where.chip, where.offset)
             writes.add(where.chip, where.offset)
-            yield from self._run(NEVER, lambda: ending)
+            yield from self.run_to(NEVER, lambda: ending)
         if ending == "pop":
             yield from self._finish_epilogue(back)
 
@@ -79,6 +76,9 @@ class Stepper:
             is_far = form.flow == "jump" and not -128 < self._cpu.pc - start < 128
             if is_far or form.jumps_by_register or (form.flow == "return" and self._cpu.sp != sp):
                 return
+
+    def _is_away(self) -> bool:
+        return self._lines.is_foreign(self._places.locate(self._cpu.pc))
 
     def _is_interrupted(self) -> bool:
         return self._vdp.irq and self._cpu.accepts_interrupt
@@ -105,8 +105,7 @@ class Stepper:
             yield from self._repeat(pc + form.size & 0xFFFF)
         else:
             yield from self._run_once()
-        is_foreign = over_foreign and self._lines.is_foreign(self._places.locate(cpu.pc))
-        if form.flow == "call" and cpu.sp != sp and (over or is_foreign):
+        if form.flow == "call" and cpu.sp != sp and (over or (over_foreign and self._is_away())):
             yield from self._leave(cpu.sp)
         yield from self._finish_interrupts()
 
@@ -120,7 +119,7 @@ class Stepper:
             return has_ended
 
         with self._board.watch.execute(reached).add(where.chip, where.offset):
-            yield from self._run(NEVER, lambda: has_ended)
+            yield from self.run_to(NEVER, lambda: has_ended)
 
     def line(self, depth: int | None) -> Motion:
         """To the next line; with a `depth`, over calls and the macros that lie deeper."""
@@ -149,14 +148,13 @@ class Stepper:
         while not self._is_interrupted():
             yield from self.run_to(self._cpu.time + 1 if self._vdp.irq else self._vdp.next_event)
         yield from self._run_once()
-        while stays_home and self._lines.is_foreign(self._places.locate(self._cpu.pc)):
+        while stays_home and self._is_away():
             yield from self.instruction(over=False)
 
     def _reach_line(self, depth: int | None, stays_home: bool) -> Motion:
-        lines = self._lines
         while True:
-            where = self._places.locate(self._cpu.pc)
-            is_away, level = stays_home and lines.is_foreign(where), lines.level(where)
+            is_away = stays_home and self._is_away()
+            level = self._lines.level(self._places.locate(self._cpu.pc))
             if not is_away and level is not None and (depth is None or level <= depth):
                 return
             yield from self.instruction(depth is not None or is_away, stays_home)
@@ -165,7 +163,7 @@ class Stepper:
         stays_home = not self._lines.is_foreign(self._places.next_instruction())
         yield from self._leave(stack_address)
         yield from self._finish_interrupts()
-        while stays_home and self._lines.is_foreign(self._places.locate(self._cpu.pc)):
+        while stays_home and self._is_away():
             yield from self.instruction(over=True)
 
 

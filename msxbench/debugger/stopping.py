@@ -1,14 +1,13 @@
 """Setting and removing breakpoints and watchpoints."""
 
-from __future__ import annotations
-
 import os
 import re
 
 from msxbench.debugger.breakpoints import Breakpoint
-from msxbench.debugger.lines import SourceLine
+from msxbench.debugger.lines import Lines, SourceLine
+from msxbench.debugger.reloading import moved
 from msxbench.debugger.timeline import Timeline
-from msxbench.errors import MsxbenchError, Span, UnknownName
+from msxbench.errors import Span, UnknownName
 from msxbench.machine import Machine
 from msxbench.program import Location
 
@@ -87,11 +86,16 @@ class Stopping:
 
     def restore(self, point: Breakpoint) -> None:
         """Add one of an earlier run. If this build has no place for it, it gets a `problem`."""
-        try:
-            self._add(point)
-        except MsxbenchError as error:
-            point.problem = str(error)
-            self.breakpoints.append(point)
+        point.try_to_resolve(self.machine.system, self._timeline.lines)
+        self.breakpoints.append(point)
+        self._timeline.disarm()
+
+    def _move_breakpoints(self, old: Lines) -> None:
+        """From another build to the present one."""
+        for point in self.breakpoints:
+            if isinstance(point.place, SourceLine):
+                point.place = moved(point.place, old, self._timeline.lines)
+            point.try_to_resolve(self.machine.system, self._timeline.lines)
 
     def remove(self, *points: Breakpoint) -> None:
         """Take away breakpoints and watchpoints; `remove(*session.breakpoints)` takes all."""

@@ -1,8 +1,6 @@
 """One build on one machine, with its history: running it on, and jumping about in it."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -11,7 +9,6 @@ from msxbench.debugger.history.first_uses import FirstUses
 from msxbench.debugger.history.keyframes import History, Keyframe
 from msxbench.debugger.history.past import Past, load_since
 from msxbench.debugger.history.playhead import MOST_FRAMES, Playhead
-from msxbench.debugger.history.running_back import last_hits
 from msxbench.debugger.lines import Lines
 from msxbench.errors import DiagnosticError, MsxbenchError
 from msxbench.hardware.device import NEVER
@@ -25,6 +22,8 @@ if TYPE_CHECKING:
     from msxbench.debugger.findings import FindingStops
 
 _FULL_LOAD, _UNKNOWN_LOAD = 250, 255
+# A watch on all of memory slows the machine to a few frames a second, so a slice is far shorter.
+SLICE_CYCLES = 10_000
 
 
 class Stopped(Exception):
@@ -110,12 +109,12 @@ class Timeline:
         if not self.cpu.time and self.system.setup.medium.kind == "cartridge":
             self._uses = FirstUses(self.system)
 
-    def stop_watching_uses(self) -> None:
+    def close(self) -> None:
+        self.disarm()
         if self._uses:
             self._uses.close()
-            self._uses = None
 
-    def take_over(self, old: Timeline) -> None:
+    def take_over(self, old: "Timeline") -> None:
         """From power-on, jump as far into another build's history as this one would repeat it."""
         if not (self._uses and old._uses) or self.system.saved_observers:
             return  # what the checks know depends on the source too
@@ -195,10 +194,8 @@ class Timeline:
         self.system.guards.after_run()
         hits = self._probes.take() if self._probes else []
         finding = self.findings.take() if self.findings else None
-        if stop := failure or finding:
-            raise Stopped(stop)
-        if hits:
-            raise Stopped(stop_for(hits))
+        if failure or finding or hits:
+            raise Stopped(failure or finding or stop_for(hits))
 
     def replay(self, frame: int, picture: bool) -> None:
         """Play the recorded keys up to a frame, past any breakpoints."""
@@ -249,12 +246,26 @@ class Timeline:
         offset = medium.init - self.machine.board.cartridge.address
         return Location("cartridge", offset % len(medium.rom) // BANK_SIZE, medium.init)
 
-    def search_back(self, found: Callable[[list[Hit]], None]) -> Iterator[None]:
-        """Look for the last hit of any breakpoint, and yield often meanwhile."""
-        if points := [point for point in self.breakpoints if point.is_active and not point.log]:
-            # On a machine of its own, since a front end may look into the past between two turns.
-            past = Past(self.system.setup, self.history)
-            found((yield from last_hits(past, points, self.cpu.time)))
+    def search_back(self) -> Iterator[list[Hit]]:
+        """Look for the last hit of any breakpoint. Yields often, and at last the answer."""
+        points = [point for point in self.breakpoints if point.is_active and not point.log]
+        if not points:
+            return
+        # On a machine of its own, since a front end may look into the past between two turns.
+        past, last = Past(self.system.setup, self.history), list[Hit]()
+        for keyframe, end in past.stretches(self.cpu.time):
+            past.load(keyframe)
+            probes = Probes(past.system, points, looks_back=True)
+            with suppress(MsxbenchError):  # history ends where the program went wrong
+                while past.cpu.time < end:
+                    until = min(past.cpu.time + SLICE_CYCLES, end)
+                    past.run(cycle=until, last_edit=until < end)
+                    last = probes.take() or last
+                    yield []
+            if last := probes.take() or last:
+                yield last
+                return
+            probes.remove()
 
     # The last frames
 
@@ -273,5 +284,5 @@ class Timeline:
         return [known[frame] / _FULL_LOAD for frame in frames]
 
     def sprites(self, count: int) -> list[tuple[int, list[Sprite]]]:
-        vdp = self.past.board.vdp
+        vdp = self.past.vdp
         return [(vdp.frame, vdp.sprites()) for _ in self.past.frames(self._last_frames(count))]

@@ -1,7 +1,6 @@
 """Watching bytes of VRAM, which the data port and the V9938's commands both reach."""
 
 from collections.abc import Callable
-from typing import Any
 
 from msxbench.hardware.board import Board
 from msxbench.hardware.events import Event, Subscription
@@ -9,7 +8,7 @@ from msxbench.hardware.video import Vdp
 from msxbench.hardware.video.canvas import SHAPES, Canvas
 from msxbench.hardware.video.commands import CMD, KINDS, BlockCommand, Counters
 
-Callback = Callable[[int, int], Any]  # given the address and the byte; a true result stops the run
+Callback = Callable[[int, int], object]  # given the address and the byte; a true result stops
 
 
 def watch_reads(board: Board, addresses: range, callback: Callback) -> Subscription:

@@ -1,7 +1,5 @@
 """The bytes and MSX cycles of each line and routine of a build, even of one with errors."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -14,7 +12,7 @@ from msxbench.assembler.syntax.statements import Frame, Where, line_number
 from msxbench.isa import Form, form_of
 
 
-class Code(NamedTuple):
+class Emitted(NamedTuple):
     """What one statement has given."""
 
     address: int
@@ -35,7 +33,7 @@ class Cycles(NamedTuple):
 
 
 @lru_cache(maxsize=1 << 14)
-def forms_of(data: bytes) -> tuple[Form, ...]:
+def _forms_of(data: bytes) -> tuple[Form, ...]:
     """There are several for a statement such as `push af,bc`."""
     forms, at = [], 0
     while at < len(data):
@@ -44,18 +42,22 @@ def forms_of(data: bytes) -> tuple[Form, ...]:
     return tuple(forms)
 
 
-def cycles_of(codes: Iterable[Code]) -> Cycles:
-    forms = [form for code in codes if code.is_instruction for form in forms_of(code.data)]
+def forms_in(codes: Iterable[Emitted]) -> list[Form]:
+    return [form for code in codes if code.is_instruction for form in _forms_of(code.data)]
+
+
+def cycles_of(codes: Iterable[Emitted]) -> Cycles:
+    forms = forms_in(codes)
     return Cycles(sum(form.cycles for form in forms), sum(form.cycles_not_taken for form in forms))
 
 
 class Costs:
     def __init__(self, build: Build) -> None:
         # For each line, what its first run has given. The use of a macro has all of the macro's.
-        self.lines: dict[tuple[Path, int], list[Code]] = {}
+        self.lines: dict[tuple[Path, int], list[Emitted]] = {}
         self._program = build.program
         self._positions: list[int] = []  # in the stream of emitted bytes
-        self._codes: list[Code] = []
+        self._codes: list[Emitted] = []
         self._labels: dict[tuple[Path, int], tuple[str, int]] = {}  # by line, with the position
         for key, position, _, where in build.assembly.emitter.labels:
             name, label = build.assembly.symbols.shown(key), where[3].label
@@ -68,7 +70,7 @@ class Costs:
             if not size:
                 continue
             start = where[0]
-            code = Code(address, bytes(stream[start : start + size]), where[3].kind == "code")
+            code = Emitted(address, bytes(stream[start : start + size]), where[3].kind == "code")
             self._positions.append(start)
             self._codes.append(code)
             for _, frame, index, _ in _with_macro_uses(where):
@@ -79,7 +81,7 @@ class Costs:
     def routine(self, path: Path, line: int) -> tuple[int, Cycles] | None:
         """For one that starts on a line: its bytes, and the cycles of each instruction once."""
         label, start = self._labels.get((path, line), ("", 0))
-        extent = self._program.extents.get(label) if label else None
+        extent = self._program.extents.get(label)
         if not extent or extent.kind != "routine":
             return None
         first, end = (bisect_left(self._positions, at) for at in (start, start + extent.size))

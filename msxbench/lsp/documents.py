@@ -1,7 +1,5 @@
 """The files that the editor has open, and its way of counting columns."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -27,6 +25,11 @@ def path_of(uri: str) -> Path | None:
 
 def lines_of(text: str) -> list[str]:
     return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def readable(text: str) -> str:
+    """JSON cannot carry the bytes that `Sources.text` could not decode."""
+    return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
 
 
 def saved_lines(path: Path) -> list[str]:

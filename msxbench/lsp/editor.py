@@ -1,17 +1,17 @@
 """All that the server knows, and the loop that keeps it up to date."""
 
-from __future__ import annotations
-
 import gc
 import logging
 from collections import deque
 from pathlib import Path
 from queue import Empty, SimpleQueue
+from typing import NamedTuple
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from msxbench.lsp.documents import Documents, path_of, same_column
+from msxbench.lsp.names.index import Occurrence
 from msxbench.lsp.programs import Analysis, Programs
 from msxbench.lsp.publishing import diagnostics_by_file
 from msxbench.lsp.results import Results
@@ -29,6 +29,16 @@ def _next_frames(frames: SimpleQueue[bytes | str | None]) -> list[bytes | str | 
     except Empty:
         return [_PAUSE]
     return [first, *(frames.get() for _ in range(frames.qsize()))]
+
+
+class Cursor(NamedTuple):
+    """The column counts in the text that was assembled."""
+
+    analysis: Analysis
+    path: Path
+    line: int
+    column: int
+    names: list[Occurrence]
 
 
 class Editor(LanguageServer):
@@ -116,8 +126,7 @@ class Editor(LanguageServer):
         program = self.programs.of(path, self.documents.sources())
         return (program.analysis, path) if program and program.analysis else None
 
-    def cursor(self, uri: str, position: types.Position) -> tuple[Analysis, Path, int, int] | None:
-        """With the line, and the column in the text that was assembled."""
+    def cursor(self, uri: str, position: types.Position) -> Cursor | None:
         found = self.analysis_of(uri)
         if not found:
             return None
@@ -126,4 +135,4 @@ class Editor(LanguageServer):
         lines = analysis.index.lines.get(path, ())
         if path in self.documents and line < len(lines):
             column = same_column(self.documents[path].lines[line], column, lines[line])
-        return analysis, path, line, column
+        return Cursor(analysis, path, line, column, analysis.index.at(path, line, column))

@@ -1,11 +1,8 @@
 """What is shown over a name, an entry of the BIOS or an instruction, in Markdown."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 from textwrap import dedent
 
 from msxbench.contracts import header_of
@@ -13,7 +10,9 @@ from msxbench.errors import counted, short_path
 from msxbench.files import BUNDLED
 from msxbench.isa import decode, effects
 from msxbench.isa.registers import CARRY, HALF_CARRY, PARITY, SIGN, SUBTRACT, ZERO
-from msxbench.lsp.costs import Code, cycles_of, forms_of
+from msxbench.lsp.costs import Emitted, cycles_of, forms_in
+from msxbench.lsp.documents import readable
+from msxbench.lsp.editor import Cursor
 from msxbench.lsp.names.index import Occurrence
 from msxbench.lsp.names.words import words_of
 from msxbench.lsp.programs import Analysis
@@ -24,14 +23,14 @@ from msxbench.project.targets import assemble
 
 _FLAGS = {"S": SIGN, "Z": ZERO, "H": HALF_CARRY, "P/V": PARITY, "N": SUBTRACT, "C": CARRY}
 _MOST_BYTES, _MOST_INSTRUCTIONS, _MOST_HEADER_LINES = 16, 8, 40
+_BIOS_DEFINES = {"MSX2": 1, "HZ": 60, "RAM_START": 0x8000}
 _NUMBER = re.compile(r"(?i)(?:[$#]|0x|&h)([\da-f]+)|(\d[\da-f]*)h")
 
 
 def _block(text: str) -> str:
     """The user's text stays text, whatever Markdown it has."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    readable = text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
-    return f"{fence}\n{readable}\n{fence}"
+    return f"{fence}\n{readable(text)}\n{fence}"
 
 
 def _header(lines: Sequence[str], number: int) -> list[str]:
@@ -41,10 +40,11 @@ def _header(lines: Sequence[str], number: int) -> list[str]:
     return [_block(text)] if text else []
 
 
-def hover(analysis: Analysis, path: Path, line: int, column: int) -> str:
+def hover(cursor: Cursor) -> str:
+    analysis, path, line, column, names = cursor
     index = analysis.index
-    if found := index.at(path, line, column):
-        return "\n\n".join(_of_name(analysis, found[0]))
+    if names:
+        return "\n\n".join(_of_name(analysis, names[0]))
     if line >= len(index.lines.get(path, ())):
         return ""
     text, dialect = index.lines[path][line], index.scope_at(path, line).dialect
@@ -110,13 +110,9 @@ def _means_the_bios(analysis: Analysis, occurrence: Occurrence, value: int) -> b
     entry = _bios_entries().get(value)
     if not entry or _is_own_code(analysis, value):
         return False
-    if entry in occurrence.name.text.upper():
-        return True
-    for use in occurrence.name.uses:
-        for code in analysis.costs.lines.get(use[:2], ()):
-            if code.is_instruction and forms_of(code.data)[0].flow in ("call", "jump"):
-                return True
-    return False
+    codes = [code for use in occurrence.name.uses for code in analysis.costs.lines.get(use[:2], ())]
+    is_called = any(form.flow in ("call", "jump") for form in forms_in(codes))
+    return is_called or entry in occurrence.name.text.upper()
 
 
 def _is_own_code(analysis: Analysis, address: int) -> bool:
@@ -126,9 +122,7 @@ def _is_own_code(analysis: Analysis, address: int) -> bool:
 
 @cache
 def _bios() -> Program:
-    return assemble(
-        BUNDLED / "bios" / "main.asm", defines={"MSX2": 1, "HZ": 60, "RAM_START": 0x8000}
-    )
+    return assemble(BUNDLED / "bios" / "main.asm", defines=_BIOS_DEFINES)
 
 
 @cache
@@ -156,13 +150,13 @@ def _of_bios_entry(address: int) -> list[str]:
     return parts
 
 
-def _of_code(codes: Sequence[Code]) -> list[str]:
+def _of_code(codes: Sequence[Emitted]) -> list[str]:
     if not codes:
         return []
     data = b"".join(code.data for code in codes)
     shown = data[:_MOST_BYTES].hex(" ").upper() + (" ..." if len(data) > _MOST_BYTES else "")
     parts = [f"`{shown}`, {counted(len(data), 'byte')} at ${codes[0].address:04X}"]
-    forms = [form for code in codes if code.is_instruction for form in forms_of(code.data)]
+    forms = forms_in(codes)
     if not forms:
         return parts
     if len(forms) <= _MOST_INSTRUCTIONS:

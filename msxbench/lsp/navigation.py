@@ -1,7 +1,5 @@
 """Definitions, references, the outline, the search for symbols, and completion."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,6 +11,7 @@ from msxbench.lsp.documents import Documents
 from msxbench.lsp.names.index import Index, Name, Place
 from msxbench.lsp.names.noting import Scope
 from msxbench.lsp.names.words import is_in_code, without_name
+from msxbench.lsp.programs import Analysis
 
 _SYMBOL, _ITEM = types.SymbolKind, types.CompletionItemKind
 _KINDS = {
@@ -49,8 +48,9 @@ def included_file(index: Index, path: Path, line: int) -> Path | None:
     return None
 
 
-def _symbol_kind(index: Index, name: Name, extents: dict[str, str]) -> types.SymbolKind:
-    if name.kind == "label" and extents.get(index.full_name(name), "routine") != "routine":
+def _symbol_kind(analysis: Analysis, name: Name) -> types.SymbolKind:
+    extent = analysis.build.program.extents.get(analysis.index.full_name(name))
+    if name.kind == "label" and extent and extent.kind != "routine":
         return _SYMBOL.Variable
     return _KINDS[name.kind][0]
 
@@ -62,13 +62,10 @@ def _is_listed(name: Name) -> bool:
 def _owner(index: Index, name: Name) -> Name | None:
     """The routine, structure or module that a name is part of."""
     scope = index.scopes.get(name.place[:2])
-    if not name.keys:
-        if name.kind != "module":
-            return None
-        key = next(key for key, module in index.modules.items() if module is name)
-    else:
-        key = name.keys[0]
-    outer = without_name(key, name.text)
+    keys = name.keys or [key for key, module in index.modules.items() if module is name]
+    if not keys:
+        return None
+    outer = without_name(keys[0], name.text)
     if name.marks or name.kind == "field":
         owner = index.by_key.get(outer) or (scope and index.by_key.get(scope.parent))
         if owner and owner is not name:
@@ -76,10 +73,8 @@ def _owner(index: Index, name: Name) -> Name | None:
     return index.modules.get(outer) or index.by_key.get(outer)
 
 
-def outline(
-    index: Index, documents: Documents, path: Path, extents: dict[str, str]
-) -> list[types.DocumentSymbol]:
-    """`extents` tells for a label whether it starts a routine."""
+def outline(analysis: Analysis, path: Path, documents: Documents) -> list[types.DocumentSymbol]:
+    index = analysis.index
     lines = index.lines.get(path, [])
     entries = [
         (place, name)
@@ -107,7 +102,7 @@ def outline(
         selection = documents.range(place, lines)
         symbol = types.DocumentSymbol(
             name=name.marks + name.text,
-            kind=_symbol_kind(index, name, extents),
+            kind=_symbol_kind(analysis, name),
             range=types.Range(types.Position(place.line, 0), selection.end),
             selection_range=selection,
         )
@@ -122,16 +117,17 @@ def outline(
 
 
 def search(
-    index: Index, documents: Documents, query: str, extents: dict[str, str]
+    analysis: Analysis, documents: Documents, query: str
 ) -> Iterator[types.SymbolInformation]:
     """The names that have the letters of the query in its order."""
+    index = analysis.index
     for name in filter(_is_listed, index.names):
         full_name = index.full_name(name)
         letters = iter(full_name.lower())
         if all(letter in letters for letter in query.lower()):
             yield types.SymbolInformation(
                 name=full_name,
-                kind=_symbol_kind(index, name, extents),
+                kind=_symbol_kind(analysis, name),
                 location=locations(index, documents, [name.place])[0],
             )
 
@@ -179,13 +175,9 @@ def completions(
     # Editors disagree about whether a dot is part of a word, so each item says what it replaces.
     has_scope = "." in typed or "@" in typed
     stem = typed[: max(typed.rfind("."), typed.rfind("@")) + 1].lower()
-    return [
-        types.CompletionItem(
-            label=word,
-            kind=kind,
-            detail=detail,
-            text_edit=types.TextEdit(span, word) if has_scope else None,
-        )
-        for word, (kind, detail) in found.items()
-        if word.lower().startswith(stem)
-    ]
+    items = []
+    for word, (kind, detail) in found.items():
+        if word.lower().startswith(stem):
+            edit = types.TextEdit(span, word) if has_scope else None
+            items.append(types.CompletionItem(word, kind=kind, detail=detail, text_edit=edit))
+    return items

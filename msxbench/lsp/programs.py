@@ -3,8 +3,6 @@
 Nothing here runs a project's steps or writes a file.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -20,7 +18,7 @@ from msxbench.errors import Diagnostic, DiagnosticError, MsxbenchError
 from msxbench.lsp.costs import Costs
 from msxbench.lsp.names.index import Index
 from msxbench.lsp.names.noting import NotingAssembly
-from msxbench.lsp.names.reading import read_names
+from msxbench.lsp.names.reading import NameReader
 from msxbench.project.building import build
 from msxbench.project.discovery.choosing import owner_of
 from msxbench.project.project_file import Project
@@ -46,7 +44,7 @@ class Analysis:
     @cached_property
     def index(self) -> Index:
         with room_to_work():
-            return read_names(self.asm)
+            return NameReader(self.asm).read()
 
     @cached_property
     def costs(self) -> Costs:

@@ -1,13 +1,11 @@
 """The assembler's messages and the findings of `check`, as an editor's diagnostics."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from lsprotocol import types
 
 from msxbench.errors import Diagnostic, Span
-from msxbench.lsp.documents import Documents, saved_lines
+from msxbench.lsp.documents import Documents, readable, saved_lines
 from msxbench.lsp.names.index import Place
 from msxbench.lsp.programs import OpenProgram, Programs
 from msxbench.lsp.results import Results
@@ -87,10 +85,9 @@ def _converted(
         location = types.Location(documents.uri(Path(used_at.path)), _range(documents, used_at))
         related.append(types.DiagnosticRelatedInformation(location, f"in {expansion.what}"))
         expansion = used_at.expansion
-    message = "\n".join([diagnostic.message, *diagnostic.notes])
     return types.Diagnostic(
         range=_range(documents, span),
-        message=message.encode("utf-8", "surrogateescape").decode("utf-8", "replace"),
+        message=readable("\n".join([diagnostic.message, *diagnostic.notes])),
         severity=_SEVERITIES[diagnostic.severity],
         code=diagnostic.name or None,
         source=source,

@@ -1,7 +1,5 @@
 """Renaming. It is complete or it is refused: the edited source must build to the same bytes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +13,7 @@ from msxbench.project.belonging import repository_folders
 from msxbench.project.discovery.tree import Tree
 from msxbench.project.project_file import SOURCE_SUFFIXES
 
+Places = dict[Place, Index]  # each with the index whose lines it counts in
 _NAME = re.compile(r"[^\W\d][\w.?@]*")
 
 
@@ -38,20 +37,18 @@ def check_can_rename(analysis: Analysis, name: Name) -> None:
         raise Refusal("a numbered label has no name to change")
 
 
-def rename(
-    analysis: Analysis, name: Name, new: str, texts: Texts
-) -> tuple[str, dict[Place, Index]]:
-    """The text to put in, and where. Each place comes with the index whose lines it counts in."""
+def rename(analysis: Analysis, name: Name, new: str, texts: Texts) -> tuple[str, Places]:
+    """The text to put in, and where."""
     check_can_rename(analysis, name)
     new = new.removeprefix(name.marks)
     dialect = analysis.asm.first_dialect
-    if not _NAME.fullmatch(f"_{new}" if name.marks else new) or new != bare(new) or not new:
+    if not _NAME.fullmatch(f"_{new}" if name.marks else new) or not new or new != bare(new):
         raise Refusal(f"'{new}' cannot be a name")
     is_reserved = new.lower() in {*dialect.registers, *dialect.mnemonics}
     if is_reserved and not name.marks and name.kind != "field":
         raise Refusal(f"'{new}' is the name of a register or an instruction")
     sharing = [(analysis, name), *_other_programs(analysis, name, texts)]
-    places: dict[Place, Index] = {}
+    places: Places = {}
     for each, its_name in sharing:
         check_can_rename(each, its_name)
         _check_all_is_seen(each.index, its_name)
@@ -95,7 +92,7 @@ def _other_programs(
         raise Refusal(f"{short_path(top)} has too many files to look for other uses in")
 
 
-def _edited(places: dict[Place, Index], new: str) -> dict[Path, str]:
+def _edited(places: Places, new: str) -> dict[Path, str]:
     files: dict[Path, list[str]] = {}
     for place in sorted(places, reverse=True):
         path, line, column, length = place

@@ -1,7 +1,5 @@
 """The last `check` and the last profile, on the lines where the editor now has them."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress

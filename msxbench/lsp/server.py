@@ -1,10 +1,10 @@
 """The protocol's requests and notifications, each handed to the module that answers it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -13,18 +13,11 @@ from msxbench.errors import MsxbenchError, counted
 from msxbench.lsp import navigation, renaming
 from msxbench.lsp.costs import cycles_of
 from msxbench.lsp.documents import Document, path_of
-from msxbench.lsp.editor import Editor
+from msxbench.lsp.editor import Cursor, Editor
 from msxbench.lsp.hover import hover
-from msxbench.lsp.names.index import Occurrence, Place
-from msxbench.lsp.programs import Analysis
+from msxbench.lsp.names.index import Place
 
-At = (
-    types.DefinitionParams
-    | types.ReferenceParams
-    | types.DocumentHighlightParams
-    | types.PrepareRenameParams
-    | types.RenameParams
-)
+Locations = list[types.Location] | None
 _MOST_SYMBOLS = 5000
 
 
@@ -73,98 +66,61 @@ def _close(editor: Editor, params: types.DidCloseTextDocumentParams) -> None:
         editor.is_behind = True
 
 
-def _under_cursor(editor: Editor, params: At) -> tuple[Analysis, list[Occurrence]] | None:
-    cursor = editor.cursor(params.text_document.uri, params.position)
-    if not cursor:
-        return None
-    found = cursor[0].index.at(*cursor[1:])
-    return (cursor[0], found) if found else None
+def _definition(editor: Editor, params: object, at: Cursor) -> Locations:
+    index, places = at.analysis.index, [each.name.place for each in at.names]
+    if not places and (file := navigation.included_file(index, at.path, at.line)):
+        places = [Place(file, 0, 0, 0)]
+    return navigation.locations(index, editor.documents, places) or None
 
 
-def _definition(editor: Editor, params: types.DefinitionParams) -> list[types.Location] | None:
-    if under := _under_cursor(editor, params):
-        places = [each.name.place for each in under[1]]
-        return navigation.locations(under[0].index, editor.documents, places)
-    cursor = editor.cursor(params.text_document.uri, params.position)
-    if cursor and (file := navigation.included_file(cursor[0].index, cursor[1], cursor[2])):
-        return navigation.locations(cursor[0].index, editor.documents, [Place(file, 0, 0, 0)])
-    return None
-
-
-def _references(editor: Editor, params: types.ReferenceParams) -> list[types.Location] | None:
-    under = _under_cursor(editor, params)
-    if not under:
-        return None
-    places = [place for each in under[1] for place in each.name.uses]
+def _references(editor: Editor, params: types.ReferenceParams, at: Cursor) -> Locations:
+    places = [place for each in at.names for place in each.name.uses]
     if params.context.include_declaration:
-        places += [place for each in under[1] for place in each.name.definitions]
-    return navigation.locations(under[0].index, editor.documents, places)
+        places += [place for each in at.names for place in each.name.definitions]
+    return navigation.locations(at.analysis.index, editor.documents, places) if at.names else None
 
 
-def _highlight(
-    editor: Editor, params: types.DocumentHighlightParams
-) -> list[types.DocumentHighlight] | None:
-    under = _under_cursor(editor, params)
-    if not under:
+def _highlight(editor: Editor, params: object, at: Cursor) -> list[types.DocumentHighlight] | None:
+    if not at.names:
         return None
-    here, name, _ = under[1][0]
-    places = [place for place in (*name.definitions, *name.uses) if place.path == here.path]
-    found = navigation.locations(under[0].index, editor.documents, places)
+    name = at.names[0].name
+    places = [place for place in (*name.definitions, *name.uses) if place.path == at.path]
+    found = navigation.locations(at.analysis.index, editor.documents, places)
     return [types.DocumentHighlight(location.range) for location in found]
 
 
-def _hover(editor: Editor, params: types.HoverParams) -> types.Hover | None:
-    cursor = editor.cursor(params.text_document.uri, params.position)
-    text = hover(*cursor) if cursor else ""
+def _hover(editor: Editor, params: object, at: Cursor) -> types.Hover | None:
+    text = hover(at)
     return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text)) if text else None
 
 
-def _failure(text: object) -> JsonRpcException:
-    return JsonRpcException(str(text), types.LSPErrorCodes.RequestFailed.value)
-
-
-def _prepare_rename(editor: Editor, params: types.PrepareRenameParams) -> types.Range | None:
-    under = _under_cursor(editor, params)
-    if not under:
+def _prepare_rename(editor: Editor, params: object, at: Cursor) -> types.Range | None:
+    if not at.names:
         return None
-    place, name, _ = under[1][0]
-    try:
-        renaming.check_can_rename(under[0], name)
-    except MsxbenchError as error:
-        raise _failure(error) from None
-    return editor.documents.range(place, under[0].index.lines[place.path])
+    renaming.check_can_rename(at.analysis, at.names[0].name)
+    return editor.documents.range(at.names[0].place, at.analysis.index.lines[at.path])
 
 
 def _rename(editor: Editor, params: types.RenameParams) -> types.WorkspaceEdit:
     editor.look_around()
-    under, documents = _under_cursor(editor, params), editor.documents
-    if not under:
-        raise _failure("there is no name of the program here")
-    try:
-        new, places = renaming.rename(
-            under[0], under[1][0].name, params.new_name, documents.sources()
-        )
-    except MsxbenchError as error:
-        raise _failure(error) from None
+    at, documents = editor.cursor(params.text_document.uri, params.position), editor.documents
+    if not at or not at.names:
+        raise renaming.Refusal("there is no name of the program here")
+    name = at.names[0].name
+    new, places = renaming.rename(at.analysis, name, params.new_name, documents.sources())
     changes: dict[str, list[types.TextEdit]] = {}
     for place in sorted(places):
         lines = places[place].lines[place.path]
         if not documents.knows_column(place, lines):
-            raise _failure(f"{place.path.name} is not in UTF-8; open it, and rename again")
+            raise renaming.Refusal(f"{place.path.name} is not in UTF-8; open it, and rename again")
         edit = types.TextEdit(documents.range(place, lines), new)
         changes.setdefault(documents.uri(place.path), []).append(edit)
     return types.WorkspaceEdit(changes=changes)
 
 
-def _extent_kinds(analysis: Analysis) -> dict[str, str]:
-    return {name: extent.kind for name, extent in analysis.build.program.extents.items()}
-
-
 def _outline(editor: Editor, params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
     found = editor.analysis_of(params.text_document.uri)
-    if not found:
-        return []
-    return navigation.outline(found[0].index, editor.documents, found[1], _extent_kinds(found[0]))
+    return navigation.outline(*found, editor.documents) if found else []
 
 
 def _search(editor: Editor, params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
@@ -174,9 +130,8 @@ def _search(editor: Editor, params: types.WorkspaceSymbolParams) -> list[types.S
     for path in dict.fromkeys([*editor.documents, *editor.programs.by_file]):
         editor.programs.of(path, texts)
     for program in editor.programs.all:
-        if analysis := program.analysis:
-            kinds = _extent_kinds(analysis)
-            for symbol in navigation.search(analysis.index, editor.documents, params.query, kinds):
+        if program.analysis:
+            for symbol in navigation.search(program.analysis, editor.documents, params.query):
                 symbols[symbol.name, symbol.location.uri, symbol.location.range.start.line] = symbol
     query = params.query.lower()
     ranked = sorted(symbols.values(), key=lambda s: (query not in s.name.lower(), len(s.name)))
@@ -229,11 +184,6 @@ _HANDLERS: dict[str, Callable[..., object]] = {
     types.TEXT_DOCUMENT_DID_CHANGE: _change,
     types.TEXT_DOCUMENT_DID_SAVE: _save,
     types.TEXT_DOCUMENT_DID_CLOSE: _close,
-    types.TEXT_DOCUMENT_DEFINITION: _definition,
-    types.TEXT_DOCUMENT_REFERENCES: _references,
-    types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT: _highlight,
-    types.TEXT_DOCUMENT_HOVER: _hover,
-    types.TEXT_DOCUMENT_PREPARE_RENAME: _prepare_rename,
     types.TEXT_DOCUMENT_RENAME: _rename,
     types.TEXT_DOCUMENT_DOCUMENT_SYMBOL: _outline,
     types.WORKSPACE_SYMBOL: _search,
@@ -241,15 +191,28 @@ _HANDLERS: dict[str, Callable[..., object]] = {
     types.TEXT_DOCUMENT_INLAY_HINT: _hints,
     types.TEXT_DOCUMENT_CODE_LENS: _lenses,
 }
+_AT_CURSOR: dict[str, Callable[..., object]] = {
+    types.TEXT_DOCUMENT_DEFINITION: _definition,
+    types.TEXT_DOCUMENT_REFERENCES: _references,
+    types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT: _highlight,
+    types.TEXT_DOCUMENT_HOVER: _hover,
+    types.TEXT_DOCUMENT_PREPARE_RENAME: _prepare_rename,
+}
 _OPTIONS = {types.TEXT_DOCUMENT_COMPLETION: types.CompletionOptions(trigger_characters=["."])}
 
 
 def new_server() -> Editor:
     editor = Editor(version("msxbench"))
-    for method, handler in _HANDLERS.items():
-        editor.feature(method, _OPTIONS.get(method))(_bound(handler, editor))
+    for method in _HANDLERS | _AT_CURSOR:
+        editor.feature(method, _OPTIONS.get(method))(partial(_answer, editor, method))
     return editor
 
 
-def _bound(handler: Callable[..., object], editor: Editor) -> Callable[[object], object]:
-    return lambda params: handler(editor, params)
+def _answer(editor: Editor, method: str, params: Any) -> object:
+    try:
+        if method in _HANDLERS:
+            return _HANDLERS[method](editor, params)
+        at = editor.cursor(params.text_document.uri, params.position)
+        return _AT_CURSOR[method](editor, params, at) if at else None
+    except MsxbenchError as error:
+        raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None

@@ -1,7 +1,5 @@
 """Handing messages to pygls. Its own loop drops a malformed one, and the client waits for ever."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Container, Generator, Iterable

@@ -74,12 +74,14 @@ def test_what_a_data_breakpoint_would_watch(session):
 
 def test_an_instruction_breakpoint_needs_an_address_of_the_z80(session):
     cases = {"0": True, "0xFFFF": True, "-1": False, "0x10000": False, "vram:0": False}
-    wishes, wanted = Wishes(), [{"instructionReference": text} for text in cases]
-    found = wishes.set_instructions(session, Arguments({"breakpoints": wanted}))["breakpoints"]
+    wishes, wanted = Wishes(print), [{"instructionReference": text} for text in cases]
+    found = wishes.replace(session, "instruction breakpoint", Arguments({"breakpoints": wanted}))[
+        "breakpoints"
+    ]
     assert [point["verified"] for point in found] == list(cases.values())
     assert [point["id"] for point in found] == [1, 2, 3, 4, 5]
     assert {point["message"] for point in found[2:]} == {"the Z80 has no such address"}
-    wishes.set_instructions(session, Arguments({}))
+    wishes.replace(session, "instruction breakpoint", Arguments({}))
     assert session.breakpoints == []
 
 

@@ -8,6 +8,7 @@ from tests.debugger.game import LINE
 from tests.viewer.desktop import until, x_server
 
 
+@pytest.mark.slow
 @pytest.mark.needs("Xvfb", "xdotool")
 def test_the_game_has_a_window_whose_keys_are_recorded(source):
     with x_server() as display:

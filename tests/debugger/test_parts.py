@@ -8,7 +8,7 @@ import pytest
 
 from msxbench.debugger import Session, findings
 from msxbench.debugger.expressions import contents_text, number_text
-from msxbench.debugger.history import keyframes, playhead, stack
+from msxbench.debugger.history import keyframes, playhead
 from msxbench.debugger.history.keyframes import History, Keyframe
 from msxbench.debugger.history.stack import taking
 from msxbench.debugger.stepping import Stepper
@@ -167,14 +167,3 @@ def test_a_step_over_a_macro_passes_the_calls_in_it(tmp_path):
     session.resume(200)
     session.step_over()
     assert session.span.line == 8
-
-
-def test_only_the_latest_stretch_is_run_when_no_word_looks_like_a_call(monkeypatch):
-    followed = []
-    monkeypatch.setattr(
-        stack._Pushes, "follow", lambda self, words, start, end: followed.append(end)
-    )
-    board = Stub(cpu=Stub(time=900, sp=0xFFFF), slots=None)
-    past = Stub(board=board, stretches=lambda now: [(keyframe(5), 900), (keyframe(1), 500)])
-    assert stack.live_pushes(past, Stub(board=board, started=True)) == []
-    assert followed == [900]

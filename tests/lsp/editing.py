@@ -4,10 +4,27 @@ import json
 import re
 from pathlib import Path
 
+from pygls.protocol import default_converter
 from pygls.uris import to_fs_path
 
 from msxbench.lsp.server import new_server
 from msxbench.lsp.transport import deliver
+
+# It takes a while to learn each type of message, so all the servers share one.
+CONVERTER = default_converter()
+
+
+def span(line, start, end, last_line=None):
+    """A range of the protocol, which counts from 0."""
+    ends = {"start": (line, start), "end": (line if last_line is None else last_line, end)}
+    return {name: {"line": at[0], "character": at[1]} for name, at in ends.items()}
+
+
+def opened(folder, source, dialect="msxbench", **others):
+    """An editor on a.asm. The other files have "_" for their dot."""
+    files = {name.replace("_", "."): text for name, text in others.items()}
+    project = f'source = "a.asm"\ndialect = "{dialect}"\n'
+    return Editing(folder, {"a.asm": source, "msxbench.toml": project, **files}).open("a.asm")
 
 
 class Refused(Exception):
@@ -15,14 +32,17 @@ class Refused(Exception):
 
 
 class Editing:
-    def __init__(self, folder, files=None):
+    def __init__(self, folder, files=None, capabilities=None, greets=True):
         self.folder, self.texts, self.received, self.diagnostics = folder, {}, [], {}
-        for name, text in (files or {}).items():
+        # At the top of a repository, the search for a file's program ends.
+        for name, text in {".git/HEAD": "", **(files or {})}.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
         self.server = new_server()
         self.server.protocol.set_writer(self, include_headers=False)
-        self.ask("initialize", capabilities={}, rootUri=folder.as_uri())
+        self.server.protocol._converter = CONVERTER
+        if greets:
+            self.ask("initialize", capabilities=capabilities or {}, rootUri=folder.as_uri())
 
     def write(self, data):
         message = json.loads(data)
@@ -44,7 +64,8 @@ class Editing:
         self.send(id=1, method=method, params=params)
         reply = self.received[-1]
         if "error" in reply:
-            raise Refused(reply["error"]["message"] + str(reply["error"].get("data", "")))
+            assert reply["error"]["code"] == -32803, reply  # RequestFailed
+            raise Refused(reply["error"]["message"])
         return reply["result"]
 
     def tell(self, method, name, document=None, **params):
@@ -67,6 +88,14 @@ class Editing:
         span = {"start": self.position(name, "|" + old), "end": self.position(name, old + "|")}
         self.texts[name] = self.texts[name].replace(old, new, 1)
         self.tell("didChange", name, {"version": 2}, contentChanges=[{"range": span, "text": new}])
+
+    def pause(self):
+        self.server.use_pause()
+        self.server.catch_up()
+
+    def save(self, name):
+        (self.folder / name).write_text(self.texts[name])
+        self.tell("didSave", name)
 
     def position(self, name, marked):
         """Of the bar in a piece of the file's text."""

@@ -54,7 +54,7 @@ def test_errors_come_and_go_with_unsaved_edits(game):
     }
     game.tell("didClose", "work.asm")
     assert game.diagnostics["main.asm"] == []
-    assert sorted(path.name for path in game.folder.iterdir()) == ["main.asm", "work.asm"]
+    assert sorted(path.name for path in game.folder.iterdir()) == [".git", "main.asm", "work.asm"]
 
 
 def test_a_request_that_is_cancelled_while_it_waits_is_not_worked_on(game):
@@ -94,7 +94,7 @@ def test_no_step_is_run_and_no_output_written(tmp_path):
     [(line, message)] = Editing(tmp_path, files).open("a.asm").errors("a.asm")
     assert line == 2
     assert "run 'msxbench build' once" in message
-    assert {path.name for path in tmp_path.iterdir()} == files.keys()
+    assert {path.name for path in tmp_path.iterdir()} == {".git", *files}
 
 
 def test_columns_count_utf_16_and_a_form_feed_ends_no_line(tmp_path):

@@ -7,18 +7,18 @@ until its first read only. The shortcuts leave watched bytes to the core, so non
 import re
 from typing import NamedTuple
 
+from msxbench.debugger.disassembly import LONGEST_INSTRUCTION
 from msxbench.hardware.device import NEVER
 from msxbench.msx.memory import BANK_SIZE
 from msxbench.runtime.system import Setup, System
 
 # So many uses are noted byte by byte. After that data goes by blocks, or a MegaROM would be slow.
 EXACT_USES, BLOCK = 0x4000, 64
-LONGEST_INSTRUCTION = 4
 # `ld a,i` and `ld a,r`. `Cpu.take_interrupt` looks for them behind PC, with no read to watch.
 _SEEN_BY_INTERRUPTS = re.compile(rb"\xed[\x57\x5f]")
 
 
-class Use(NamedTuple):
+class FirstUse(NamedTuple):
     cycle: int  # no later than the read
     start: int  # offsets in the ROM
     stop: int
@@ -29,7 +29,7 @@ class FirstUses:
 
     def __init__(self, system: System) -> None:
         self._setup, self._board = system.setup, system.board
-        self._uses: list[Use] = []
+        self._uses: list[FirstUse] = []
         self._watch = self._board.watch.read(self._read)
         self._watch.add("cartridge", 0, len(self._setup.medium.rom))
         # What a `Machine` runs by itself is no part of history, and would use up the marks.
@@ -46,7 +46,7 @@ class FirstUses:
         start, size = bank.number * BANK_SIZE + address % BANK_SIZE, 1
         if len(self._uses) >= EXACT_USES and abs(address - cpu.pc) > LONGEST_INSTRUCTION:
             start, size = start - start % BLOCK, BLOCK
-        self._uses.append(Use(cpu.time, start, start + size))
+        self._uses.append(FirstUse(cpu.time, start, start + size))
         self._watch.discard("cartridge", start, size)
 
     def forget_from(self, cycle: int) -> None:

@@ -2,7 +2,7 @@
 
 import marshal
 import zlib
-from bisect import bisect_left, bisect_right, insort
+from bisect import bisect_left, bisect_right
 from collections import deque
 from operator import attrgetter
 from typing import NamedTuple
@@ -46,18 +46,9 @@ class Keyframe(NamedTuple):
                 for at, old in zip(starts, before.vram, strict=True)
             ]
             ram = ram | {n: old for n, old in before.ram.items() if old == ram.get(n)}
-        cpu = board.cpu
-        rest = zlib.compress(marshal.dumps(state), 1 if system.saved_observers else 0)
-        return cls(
-            cpu.time,
-            board.vdp.frame,
-            at_frame_start,
-            cpu.sp,
-            ram,
-            blocks,
-            rest,
-            len(system.saved_observers),
-        )
+        cpu, observers = board.cpu, len(system.saved_observers)
+        rest = zlib.compress(marshal.dumps(state), 1 if observers else 0)
+        return cls(cpu.time, board.vdp.frame, at_frame_start, cpu.sp, ram, blocks, rest, observers)
 
     def state(self) -> State:
         state: State = marshal.loads(zlib.decompress(self.rest))
@@ -134,10 +125,8 @@ class History:
         if before.cycle != system.board.cpu.time:
             self._scratch.append(Keyframe.of(system, True, before))
 
-    def add(self, system: System, at_frame_start: bool) -> Keyframe:
-        keyframe = Keyframe.of(system, at_frame_start, self.last)
-        self.append(keyframe)
-        return keyframe
+    def add(self, system: System, at_frame_start: bool) -> None:
+        self.append(Keyframe.of(system, at_frame_start, self.last))
 
     def append(self, keyframe: Keyframe) -> None:
         self.size += keyframe.size_after(self.last)
@@ -153,7 +142,8 @@ class History:
             self.keyframes[0] = Keyframe.of(system, at_frame_start, self.first)
         else:
             self.cut(cycle - 1)
-            insort(self.edits, self.add(system, at_frame_start), key=_CYCLE)
+            self.add(system, at_frame_start)
+            self.edits.append(self.last)
 
     def cut(self, cycle: int) -> None:
         """Forget the states after `cycle`."""

@@ -60,46 +60,35 @@ class RecordedStretch(NamedTuple):
         return PastStep(int(executed.cycle[index]), where, instruction, registers, self.in_program)
 
 
-class Past:
+class Past(Playhead):
     def __init__(self, setup: Setup, history: History) -> None:
-        self.system, self.history = System(setup), history
+        super().__init__(System(setup), history)
         self.board = self.system.board
-        self.playhead = Playhead(self.system, history)
         self._trace: RecordedStretch | None = None
-
-    def go_to(self, cycle: int) -> None:
-        self.playhead.seek(cycle=cycle)
 
     def frames(self, frames: Iterable[int]) -> Iterator[tuple[int, float]]:
         """Run each of some frames, and stand at its end: with the share in which the CPU worked."""
-        playhead, cpu, ended = self.playhead, self.board.cpu, None
+        cpu, ended = self.cpu, None
         for frame in frames:
             if frame != ended:
-                playhead.seek(frame)
+                self.seek(frame)
             start, waited, ended = cpu.time, cpu.waited, frame + 1
-            playhead.run(ended)
+            self.run(ended)
             yield frame, load_since(cpu, start, waited)
 
     def stretches(self, before: int) -> Iterator[tuple[Keyframe, int]]:
         """History up to a cycle, as keyframes and end cycles; the latest and shortest first."""
         history = self.history
         if before - history.latest(before - 1).cycle > NEAR:
-            self.go_to(before)
+            self.seek(cycle=before)
         for keyframe in history.before(before):
             yield keyframe, before
             before = keyframe.cycle
 
-    def load(self, keyframe: Keyframe) -> None:
-        self.playhead.load(keyframe)
-
-    def run(self, end: int) -> bool:
-        """Run to the end of a stretch. Returns whether a watch stopped it first.
-
-        An edit at the end is left out, so that it can be told from what the program did.
-        """
+    def run_stretch(self, end: int) -> None:
+        """An edit at the end is left out, so that it can be told from what the program did."""
         with suppress(MsxbenchError):  # history ends where the program went wrong
-            return self.playhead.run(cycle=end, last_edit=False)
-        return False
+            self.run(cycle=end, last_edit=False)
 
     def step_before(self, cycle: int) -> PastStep | None:
         """The last instruction that began before a cycle."""
@@ -131,8 +120,7 @@ class Past:
         keyframe, _ = next(self.stretches(end))
         self.load(keyframe)
         with Recording(self.board) as recording:
-            self.run(end)
+            self.run_stretch(end)
             executed = recording.take()
-        return RecordedStretch(
-            executed, keyframe.cycle, end, self.history.version, self.system.started
-        )
+        version = self.history.version
+        return RecordedStretch(executed, keyframe.cycle, end, version, self.system.started)

@@ -41,7 +41,7 @@ class Playhead:
                 self.load(edit)
         return stopped
 
-    def record(self, frame: int, cycle: int = NEVER, picture: bool = False) -> bool:
+    def record(self, frame: int, cycle: int = NEVER, picture: bool = False) -> None:
         """`run`, leaving keyframes behind where there are none yet."""
         vdp, history, stopped = self.vdp, self.history, False
         while not stopped and vdp.frame < frame and self.cpu.time < cycle:
@@ -53,7 +53,6 @@ class Playhead:
                 if is_due and frames >= FEWEST_FRAMES and self.system.at_frame_start:
                     history.add(self.system, True)
                     self._seconds = 0.0
-        return stopped
 
     def seek(self, frame: int | None = None, cycle: int = NEVER, picture: bool = False) -> None:
         """Go to the start of a frame or to a cycle; with `picture`, ready to draw the last frame.

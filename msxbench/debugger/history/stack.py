@@ -58,21 +58,19 @@ def taking(board: Board, address: int) -> str:
 class _Pushes:
     """Runs a stretch of the past, and keeps what was last done to some words of the stack."""
 
-    def __init__(self, past: Past) -> None:
+    def __init__(self, past: Past, words: Iterable[Location], keyframe: Keyframe, end: int) -> None:
         self.found: dict[int, Push | None] = {}
         self._past, self._board, self._cpu = past, past.board, past.board.cpu
         self._interrupt_time, self._interrupted = -1, 0
         self._popped: dict[int, Push] = {}
-
-    def follow(self, words: Iterable[Location], keyframe: Keyframe, end: int) -> None:
-        self._past.load(keyframe)
+        past.load(keyframe)
         watch = self._board.watch
         with watch.write(self._written) as writes, watch.read(self._read) as reads:
             for word in words:
                 writes.add(word.chip, word.offset)
                 reads.add(word.chip, word.offset)
             with self._cpu.on_interrupt.subscribe(self._interrupt):
-                self._past.run(end)
+                past.run_stretch(end)
 
     def _interrupt(self) -> None:
         self._interrupt_time = self._cpu.time
@@ -109,10 +107,9 @@ class _Pushes:
 def last_push(past: Past, word: Location, before: int) -> Push | None:
     """The call or interrupt whose return address a word of the stack holds at a cycle, if any."""
     for keyframe, end in past.stretches(before):
-        pushes = _Pushes(past)
-        pushes.follow([word], keyframe, end)
-        if word.address in pushes.found:
-            return pushes.found[word.address]
+        found = _Pushes(past, [word], keyframe, end).found
+        if word.address in found:
+            return found[word.address]
     return None
 
 
@@ -140,8 +137,7 @@ def live_pushes(past: Past, system: System) -> list[tuple[int, Push]]:
         sp_then = keyframe.sp if keyframe.sp <= end_of_stack else 0
         due = {w for w in wanted if w.address < sp_then or not keyframe.holds(w, words[w])}
         if due or end == now:
-            pushes = _Pushes(past)
-            pushes.follow(words if end == now else due, keyframe, end)
+            pushes = _Pushes(past, words if end == now else due, keyframe, end)
             # If SP was never seen above a call, an interrupt just before it may have been missed.
             if end != now and any(push and at >= top for at, push in pushes.found.items()):
                 above = {w: words[w] for w in words if top <= w.address < top + HANDLER_BYTES}
@@ -163,11 +159,10 @@ def _interrupts(
     cpu, taken = past.board.cpu, set()
     past.load(keyframe)
     with cpu.on_interrupt.subscribe(lambda: taken.add((cpu.sp - 2, cpu.pc.to_bytes(2, "little")))):
-        past.run(end)
+        past.run_stretch(end)
     if not any((where.address, word) in taken for where, word in words.items()):
         return {}
-    pushes = _Pushes(past)
-    pushes.follow(words, keyframe, end)
+    pushes = _Pushes(past, words, keyframe, end)
     return {
         where.address: push
         for where, word in words.items()
@@ -206,7 +201,7 @@ def call_stack(past: Past, system: System, lines: Lines, depth: int) -> list[Sta
     pushes = live_pushes(past, system)
     # Fast loops borrow SP as a pointer. Their callers are on the stack that it came from.
     if not pushes and (cycle := past.last_saving_of_sp(now, sp, DEEPEST)):
-        past.go_to(cycle)
+        past.seek(cycle=cycle)
         pushes = live_pushes(past, past.system)
     for at, push in pushes:
         frames += _with_macros(frame_at(system.places, push.site, push.kind, at), lines, DEEPEST)

@@ -86,14 +86,14 @@ def search(
         if is_unchanged and keyframe.frame > SETUP_FRAMES and perf_counter() > deadline:
             is_last = False
             continue
-        cycle, value = _last_in_stretch(past, where, keyframe, end) or (0, 0)
+        cycle, value = _last_in_stretch(past, where, keyframe, end)
         if edit and edit.peek(where) != Keyframe.of(past.system, False, edit).peek(where):
             yield Write(where, edit.peek(where), edit.frame, edit.cycle, [], None, is_last)
             return
         if step := past.step_before(cycle):
             source = _copied_from(past, step) if copies < MOST_COPIES else None
-            past.go_to(step.cycle)
-            frame = past.board.vdp.frame
+            past.seek(cycle=step.cycle)
+            frame = past.vdp.frame
             copied = None if source is None else past.system.places.locate(source)
             stack = call_stack(past, past.system, lines, DEEPEST)
             origin = None
@@ -107,11 +107,9 @@ def search(
         yield None
 
 
-def _last_in_stretch(
-    past: Past, where: Location, keyframe: Keyframe, end: int
-) -> tuple[int, int] | None:
-    """The cycle and the value of the last write."""
-    board, found = past.board, None
+def _last_in_stretch(past: Past, where: Location, keyframe: Keyframe, end: int) -> tuple[int, int]:
+    """The cycle and the value of the last write. Cycle 0 says that there was none."""
+    board, found = past.board, (0, 0)
 
     def seen(address: int, value: int) -> None:
         nonlocal found
@@ -124,7 +122,7 @@ def _last_in_stretch(
     else:
         watch = board.watch.write(seen).add(where.chip, where.offset)
     with watch:
-        past.run(end)
+        past.run_stretch(end)
     return found
 
 

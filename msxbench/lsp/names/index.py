@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from msxbench.assembler.syntax.symbols import Symbols
 from msxbench.lsp.names.noting import NotingAssembly, Scope
 
+Scopes = dict[tuple[Path, int], Scope]  # by line
 Kind = Literal[
     "label", "constant", "variable", "structure", "field", "module", "macro", "parameter", "define"
 ]
@@ -51,17 +52,17 @@ class Occurrence(NamedTuple):
 
 
 class Index:
-    """What `read_names` makes of a pass."""
+    """What a `NameReader` makes of a pass."""
 
     def __init__(self, asm: NotingAssembly) -> None:
-        self.asm = asm
+        self.asm, self.outermost = asm, Scope(asm.first_dialect, (), "", (), {})
         self.names: list[Name] = []
         self.by_key: dict[str, Name] = {}
         self.modules: dict[str, Name] = {}  # by what they put before a key
         self.macros: dict[str, Name] = {}  # and defines, which are as free of scope
         self.lines: dict[Path, Sequence[str]] = {}
         self.occurrences: dict[tuple[Path, int], list[Occurrence]] = {}  # by line
-        self.scopes: dict[tuple[Path, int], Scope] = {}  # by line, after its label
+        self.scopes: Scopes = {}  # after each line's label
         self.parameters: dict[tuple[Path, int], dict[str, Name]] = {}  # by line of a macro
         self.unresolved: list[tuple[Place, str]] = []  # words of lines that have not run
         self._symbols = Symbols(None, {})  # for the dialect to work on, apart from the pass's
@@ -79,11 +80,11 @@ class Index:
                 return key
         return None
 
-    def scope_at(self, path: Path, line: int) -> Scope:
+    def scope_at(self, path: Path, line: int, among: Scopes | None = None) -> Scope:
         """That of the nearest statement at or above a line."""
+        scopes = self.scopes if among is None else among
         places = ((path, above) for above in reversed(range(line + 1)))
-        outermost = Scope(self.asm.first_dialect, (), "", (), {})
-        return next((self.scopes[place] for place in places if place in self.scopes), outermost)
+        return next((scopes[place] for place in places if place in scopes), self.outermost)
 
     def at(self, path: Path, line: int, column: int) -> list[Occurrence]:
         """There are several if a line of a macro means another name in each expansion."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msxbench.assembler.passes.assembly import Assembly, Dialect, Settings
 from msxbench.assembler.source.reading import Sources
@@ -54,7 +54,5 @@ class NotingAssembly(Assembly):
         self, dialect: Dialect, settings: Settings, sources: Sources, previous: Assembly | None
     ) -> None:
         super().__init__(dialect, settings, sources, previous, NotingSymbols)
-        self.scopes: list[
-            tuple[Where, tuple[Dialect, tuple[str, ...], str, tuple[str, ...], dict[str, str]]]
-        ] = []
+        self.scopes: list[tuple[Where, tuple[Any, ...]]] = []
         self.trail = _Trail(self)

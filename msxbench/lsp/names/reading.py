@@ -4,8 +4,6 @@ The pass tells where each symbol was defined and what each look-up found. A word
 looked up, such as one in a branch that was skipped, is given to the dialect with its line's scope.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -26,12 +24,6 @@ _TAKE_FILES = ("include", "incbin", "binary", "insert", "output", "fname", "incd
 _FACT = re.compile(rf"{HIDDEN}[a-z]+ ")  # the key of a label's size or page
 
 
-def read_names(asm: NotingAssembly) -> Index:
-    reader = _Reader(asm)
-    reader.read()
-    return reader.index
-
-
 def _word(statement: Statement) -> str:
     return statement.word.lower().lstrip(".#%")
 
@@ -41,7 +33,7 @@ def _label_of(statement: Statement) -> str:
     return bare(statement.label.rstrip(": \t"))
 
 
-class _Reader:
+class NameReader:
     def __init__(self, asm: NotingAssembly) -> None:
         self.asm = asm
         self.index = Index(asm)
@@ -52,19 +44,19 @@ class _Reader:
         self._bodies: list[Body] = []
         self._macros_in_any_case: dict[str, Name] = {}
 
-    def read(self) -> None:
+    def read(self) -> Index:
         asm = self.asm
         for (_, frame, index, _), scope in reversed(asm.scopes):
             self._run[frame.body.path, frame.body.numbers[index] - 1] = Scope(*scope)
         self._symbols()
         self._modules()
-        outermost = Scope(asm.first_dialect, (), "", (), {})
         for body in list(asm.bodies.values()):
-            self._walk(body, outermost)
+            self._walk(body, self.index.outermost)
         self._macros_in_any_case = {text.lower(): name for text, name in self.index.macros.items()}
         self._look_ups()
         for body in self._bodies:
             self._other_words(body)
+        return self.index
 
     # Definitions
 
@@ -124,8 +116,8 @@ class _Reader:
             by_key[key] = name = self._define(place, word, kind)
             name.keys.append(key)
         for key, owner, where in members:
-            # That of an instance is the structure's own field.
-            scope = self._scope_near(where)
+            # They are not run one by one. That of an instance is the structure's own field.
+            scope = self.index.scope_at(where[1].body.path, line_number(where) - 1, self._run)
             structure = self.index.key_of(where[3].word, scope) if where[3].word else None
             field = by_key.get(f"{structure}{key[len(owner) :]}")
             by_key[key] = field or by_key[owner]
@@ -155,13 +147,6 @@ class _Reader:
             if not label and ends_with_name(shown, bare(word)):
                 return place, word
         return None
-
-    def _scope_near(self, where: Where) -> Scope:
-        """The members of a structure are not run one by one."""
-        path = where[1].body.path
-        lines = reversed(range(line_number(where)))
-        scopes = (self._run[path, line] for line in lines if (path, line) in self._run)
-        return next(scopes, Scope(self.asm.first_dialect, (), "", (), {}))
 
     def _modules(self) -> None:
         for (where, before), (_, after) in pairwise(self.asm.scopes):
@@ -210,10 +195,8 @@ class _Reader:
         """Returns the scope that follows it."""
         index, label = self.index, statement.label
         words = self._words(body, line, scope)
-        found = next(
-            ((place, word) for place, word in words if bare(word) == _label_of(statement)), None
-        )
-        if not found or self._parameter(found[0], found[1]):
+        found = next((each for each in words if bare(each[1]) == _label_of(statement)), None)
+        if not found or self._parameter(*found):
             return scope
         symbols = index.entered(scope)
         symbols.counts, symbols.aliases = {}, dict(scope.aliases)
@@ -244,9 +227,8 @@ class _Reader:
     def _macro(self, body: Body, number: int, scope: Scope) -> None:
         statement, line = body.statements[number], body.numbers[number] - 1
         words = self._words(body, line, scope)
-        keyword = next(
-            (n for n, (_, w) in enumerate(words) if bare(w).lower() == _word(statement)), 0
-        )
+        plain = [bare(word).lower() for _, word in words]
+        keyword = plain.index(_word(statement)) if _word(statement) in plain else 0
         is_macro = _word(statement) in _MACROS
         label = words[:keyword] if statement.label and is_macro else []
         words = label + words[keyword + 1 :]
@@ -271,8 +253,7 @@ class _Reader:
             self.index.parameters.setdefault((body.path, inside), {}).update(parameters)
 
     def _parameter(self, place: Place, word: str) -> Name | None:
-        parameters = self.index.parameters.get((place.path, place.line))
-        return parameters.get(word) if parameters else None
+        return self.index.parameters.get(place[:2], {}).get(word)
 
     # Uses
 

@@ -1,7 +1,5 @@
 """The words of a line that may be names, with their columns."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 
