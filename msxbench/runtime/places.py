@@ -5,6 +5,7 @@ from typing import NamedTuple
 from msxbench.errors import Span, UnknownName, UsageError, is_library
 from msxbench.hardware.board import Board
 from msxbench.hardware.device import NEVER
+from msxbench.hardware.events import Event
 from msxbench.hardware.watches import MemoryWatch
 from msxbench.msx.memory import BANK_SIZE, WORK_AREA
 from msxbench.program import Label, Location, Placed, Program
@@ -50,6 +51,7 @@ class Places:
         self.has_drive = False
         self.loads: list[Load] = []  # the latest first
         self._earlier: list[tuple[int, list[Load]]] = []  # what `loads` was until each cycle
+        self.on_load: Event[[]] = Event()  # after `loads` has changed
         self.use_firmware(firmware)
 
     def use_firmware(self, firmware: Firmware) -> None:
@@ -82,10 +84,12 @@ class Places:
                 if last[:2] == load[:2] and last.address + last.size == address:  # read in pieces
                     load = last._replace(size=last.size + load.size)
                 self.loads = [load, *(x for x in self.loads if not load.repeats(x))]
+                self.on_load.emit()
             address = stop
 
     def restore_loads(self, loads: list[Load]) -> None:
         self.loads, self._earlier = loads, []
+        self.on_load.emit()
 
     @property
     def load_cycles(self) -> list[int]:
