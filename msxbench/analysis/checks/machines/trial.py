@@ -20,7 +20,7 @@ from msxbench.msx.memory import BANK_SIZE, PAGE_SIZE, SUBSLOT_REGISTER, WORK_ARE
 from msxbench.msx.ports import MEMORY_MAPPER
 from msxbench.replay import Replay
 from msxbench.runtime.backtrace import StackSnapshot
-from msxbench.runtime.boot.choices import with_builtin_bios
+from msxbench.runtime.choosing.choices import with_builtin_bios
 from msxbench.runtime.system import Setup
 
 HEADER = 0x20  # programs look into every slot for the signature at the start of a page
