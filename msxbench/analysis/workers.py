@@ -3,10 +3,14 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import warnings
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 
 from msxbench.errors import MachineWarning
+from msxbench.runtime.observers import on_new_machine
 
 
 def cores() -> int:
@@ -16,10 +20,23 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
-def become_worker() -> None:
+def make_pool(workers: int, start: Callable[[], None] | None = None) -> ProcessPoolExecutor:
+    """Each process calls `start` first.
+
+    Where that is safe they are forks, which begin with all that has been imported and built.
+    """
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    context = multiprocessing.get_context("fork" if can_fork else "spawn")
+    return ProcessPoolExecutor(workers, context, _become_worker, (start,))
+
+
+def _become_worker(start: Callable[[], None] | None) -> None:
+    on_new_machine.clear()  # a fork has those of pytest's plugin
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     warnings.simplefilter("ignore", MachineWarning)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    if start:
+        start()
 
 
 def _end_with_parent() -> None:

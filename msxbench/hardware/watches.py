@@ -6,7 +6,7 @@ that returns a true value stops the run: before the instruction for `execute`, e
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, Self
 
 from msxbench.hardware.events import Subscription
@@ -34,18 +34,20 @@ class MemoryWatch(Subscription):
         watches.memory[kind] += (self,)
 
     def add(self, chip: str, offset: int, size: int = 1) -> Self:
-        for bank, start, stop in self._pieces(chip, offset, size):
-            self._mark(bank, start, stop, self._kind)
+        self._change(chip, offset, size, self._kind)
         return self
 
     def discard(self, chip: str, offset: int, size: int = 1) -> None:
-        for bank, start, stop in self._pieces(chip, offset, size):
-            self._mark(bank, start, stop, 0)
+        self._change(chip, offset, size, 0)
 
     def set_bank(self, bank: Bank, wanted: bytes | bytearray) -> None:
         """Of this bank, look at just the bytes whose places in `wanted` are not zero."""
         self.masks[bank] = bytearray(wanted.translate(b"\0" + bytes([self._kind]) * 255))
         self._watches.remark(self._kind, bank, 0, BANK_SIZE)
+
+    def looks_at(self, bank: Bank, offset: int) -> bool:
+        mask = self.masks.get(bank)
+        return mask is not None and mask[offset] != 0
 
     def _unmark(self) -> None:
         for bank, mask in self.masks.items():
@@ -53,13 +55,13 @@ class MemoryWatch(Subscription):
                 self._mark(bank, mask.find(self._kind), mask.rfind(self._kind) + 1, 0)
         self._watches.forget(self, self._kind)
 
-    def _pieces(self, chip: str, offset: int, size: int) -> Iterator[tuple[Bank, int, int]]:
+    def _change(self, chip: str, offset: int, size: int, bit: int) -> None:
         banks = self._watches.chips[chip]
         end = min(offset + size, banks.count * BANK_SIZE)
         while offset < end:
             start = offset & BANK_MASK
             stop = min(start + end - offset, BANK_SIZE)
-            yield banks[offset // BANK_SIZE], start, stop
+            self._mark(banks[offset // BANK_SIZE], start, stop, bit)
             offset += stop - start
 
     def _mark(self, bank: Bank, start: int, stop: int, bit: int) -> None:
@@ -77,8 +79,8 @@ class Watches:
         )
         self._traps, self._cpu = traps, traps.cpu
         self._slots, self._ports = traps.slots, traps.ports
-        self._slots.on_read.subscribe(self._access(WATCH_READ))
-        self._slots.on_write.subscribe(self._access(WATCH_WRITE))
+        self._slots.on_read.subscribe(self._read)
+        self._slots.on_write.subscribe(self._write)
 
     def execute(self, callback: Callable[[int], Any]) -> MemoryWatch:
         """`callback(address)` before an instruction runs. It may change registers and memory."""
@@ -137,22 +139,26 @@ class Watches:
 
     def at_breakpoint(self, address: int) -> bool:
         bank, offset = self._slots.windows[address >> 13], address & BANK_MASK
+        watches: tuple[MemoryWatch, ...] = self.memory[WATCH_EXECUTE]
         stop = False
-        for watch in self.memory[WATCH_EXECUTE]:
-            mask = watch.masks.get(bank)
-            if mask and mask[offset] and watch.callback(address):
+        for watch in watches:
+            if watch.looks_at(bank, offset) and watch.callback(address):
                 stop = True
         return stop
 
-    def _access(self, kind: int) -> Callable[[Bank, int, int], None]:
-        def access(bank: Bank, address: int, value: int) -> None:
-            self._cpu.disturbances += 1
-            for watch in self.memory[kind]:
-                mask = watch.masks.get(bank)
-                if mask and mask[address & BANK_MASK] and watch.callback(address, value):
-                    self._cpu.stop()
+    def _read(self, bank: Bank, address: int, value: int) -> None:
+        self._access(self.memory[WATCH_READ], bank, address, value)
 
-        return access
+    def _write(self, bank: Bank, address: int, value: int) -> None:
+        self._access(self.memory[WATCH_WRITE], bank, address, value)
+
+    def _access(
+        self, watches: tuple[MemoryWatch, ...], bank: Bank, address: int, value: int
+    ) -> None:
+        self._cpu.disturbances += 1
+        for watch in watches:
+            if watch.looks_at(bank, address & BANK_MASK) and watch.callback(address, value):
+                self._cpu.stop()
 
     def forget(self, watch: MemoryWatch, kind: int) -> None:
         self.memory[kind] = tuple(other for other in self.memory[kind] if other is not watch)
@@ -161,9 +167,18 @@ class Watches:
     def remark(self, kind: int, bank: Bank, start: int, stop: int) -> None:
         """Set a bank's marks from all the watches of a kind; big integers do it a range at once."""
         self._traps.version += 1
+        watches: tuple[MemoryWatch, ...] = self.memory[kind]
         size = stop - start
+        if size == 1:  # as it mostly is
+            mark = bank.marks[start] & ~kind
+            for watch in watches:
+                if watch.looks_at(bank, start):
+                    mark |= kind
+            self._slots.set_mark(bank, start, mark)
+            return
         marks = int.from_bytes(bank.marks[start:stop]) & ~int.from_bytes(bytes([kind]) * size)
-        for watch in self.memory[kind]:
-            if mask := watch.masks.get(bank):
+        for watch in watches:
+            mask = watch.masks.get(bank)
+            if mask is not None and mask.find(kind, start, stop) >= 0:
                 marks |= int.from_bytes(mask[start:stop])
         self._slots.set_marks(bank, start, marks.to_bytes(size))

@@ -21,9 +21,10 @@ COMPILED = [
         "shortcuts.traps", "video.beam", "video.engine", "shortcuts.bulk", "video.command_unit",
         "shortcuts.polling", "video.vram", "video.access_windows", "shortcuts.table", "io.ports",
         "memory.banks", "video.history", "sound.psg", "io.ppi", "video.tms9918", "device",
-        "events", "cpu.tracing", "cpu.steps", "sound.scc", "cpu.repeating",
+        "events", "cpu.tracing", "cpu.steps", "sound.scc", "cpu.repeating", "watches",
+        "cpu.waiting",
     )
-]  # fmt: skip
+] + ["msxbench.analysis.checks.chips.sieves"]  # fmt: skip
 
 Types = dict[str, str]
 _RESULTS = {

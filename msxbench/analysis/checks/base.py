@@ -25,11 +25,15 @@ def spare_machine(setup: Setup, **options: Any) -> Machine:
 
 
 class FinishedRun(NamedTuple):
-    """What `msxbench check` has played. `frames` are how many to play again on another machine."""
+    """What `msxbench check` has played: its keys, and snapshots from its start on."""
 
-    start: Snapshot
     replay: Replay
-    frames: int
+    snapshots: dict[int, Snapshot]  # by their cycle
+
+    def before(self, cycle: int) -> Snapshot:
+        """The last snapshot up to that cycle, or else the first."""
+        first = min(self.snapshots)
+        return self.snapshots[max((at for at in self.snapshots if at <= cycle), default=first)]
 
 
 class Check:

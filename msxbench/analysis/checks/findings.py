@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from msxbench.analysis.checks.inspector import Inspector
-from msxbench.analysis.checks.mends import MENDS
 from msxbench.errors import Diagnostic, Span
 from msxbench.hardware.events import Event
 from msxbench.machine import Machine
@@ -28,7 +27,7 @@ class FindingKind(NamedTuple):
     severity: Literal["note", "error", "hang", "crash"] = "error"
     follows_damage: bool = False  # overwritten variables and return addresses can cause it
     follows_bad_pointer: bool = False  # a pointer that nothing has written can cause it
-    mend: str = ""  # what usually puts it right, if `mends.py` does not say
+    mend: str = ""  # what usually puts it right
 
 
 class Variant(NamedTuple):
@@ -69,7 +68,7 @@ class Finding:
     @property
     def mend(self) -> str:
         """What usually puts it right."""
-        return self.own_mend or self.kind.mend or MENDS.get(self.name, "")
+        return self.own_mend or self.kind.mend
 
     @property
     def place(self) -> str:
@@ -207,9 +206,11 @@ class Findings:
             self.on_hang.emit()
         bank = snapshot.windows[snapshot.pc >> 13]
         # In the BIOS and the library, the blame depends on the stack.
-        is_users = self._places.is_users(Location(bank.chip, bank.number, snapshot.pc))
-        quick_key = kind.name, bank, snapshot.pc, b"" if is_users else snapshot.stack[:24]
+        users_key = kind.name, bank, snapshot.pc
+        quick_key = users_key if users_key in self._seen else (users_key, snapshot.stack[:24])
         if quick_key not in self._seen:
+            if self._places.is_users(snapshot.locate(snapshot.pc)):
+                quick_key = users_key
             if self.damage and kind.follows_damage:
                 return self._aftermath(self.damage, kind, message)
             is_soon = self._board.cpu.now() - self._bad_pointer_time < POINTER_REACH

@@ -15,7 +15,6 @@ from msxbench.analysis.checks.memory import (
     uninitialised,
     work_area,
 )
-from msxbench.analysis.checks.mends import MENDS
 from msxbench.analysis.checks.pointers import banks, following
 from msxbench.errors import UnknownName
 
@@ -63,6 +62,4 @@ def known_names(names: Iterable[str] | str) -> frozenset[str]:
 
 def usual_mend(name: str) -> str:
     """For findings of that name; empty if there is none, or if it differs from one to another."""
-    if name not in KINDS:
-        return ""
-    return KINDS[name].mend or MENDS.get(name, "")
+    return KINDS[name].mend if name in KINDS else ""

@@ -14,6 +14,7 @@ from msxbench.replay import Replay
 
 FRAMES = 1800
 FRAMES_ELSEWHERE = 600  # on other machines, with no replay; programs look around as they start
+SNAPSHOTS = 15  # of a run, from which the checks play parts of it again
 STEP = 60  # frames between two reports of progress
 
 
@@ -72,7 +73,8 @@ def check(
     has_replay = machine.replay is not None
     replay = machine.replay if machine.replay is not None else autoplay(machine, frames, seed)
     machine.play(replay)
-    last, error, start = machine.frame + frames, None, machine.snapshot()
+    last, error = machine.frame + frames, None
+    run = FinishedRun(replay, {machine.cycles: machine.snapshot()})
     first_key = min([last, *(frame for frame, keys in replay.changes.items() if keys)])
     checker = Checker(machine, ignore, stop=lambda finding: finding.is_fatal)
     is_whole = has_replay or machines is not None
@@ -83,17 +85,26 @@ def check(
     def advanced(count: int) -> None:
         progress(count, total)
 
+    def play(goal: int, picture: bool) -> None:
+        while machine.frame < goal and not any(finding.is_fatal for finding in checker.findings):
+            before = machine.frame
+            stop = min(goal, before + STEP)
+            machine.advance(stop, picture=picture and stop == goal)
+            advanced(machine.frame - before)
+            if len(run.snapshots) * frames <= machine.frame * SNAPSHOTS:
+                run.snapshots[machine.cycles] = machine.snapshot()
+
     played = None
     try:
         with trials:
             trials.start(jobs)
             with checker:
                 try:
-                    _play(machine, checker, first_key, first_key == last, advanced)
+                    play(first_key, first_key == last)
                     # A program may end in `di / jr $`. If keys lead there, it is taken as a crash.
                     if has_replay:
                         checker.report_hangs()
-                    _play(machine, checker, last, True, advanced)
+                    play(last, True)
                 except MsxbenchError as raised:
                     error = None if checker.explains(raised) else raised
             played = machine.frame
@@ -101,7 +112,7 @@ def check(
             crashes = [finding.frame - 1 for finding in checker.findings if finding.has_crashed]
             limit = min([elsewhere, *crashes])
             for one in checker.checks:
-                one.after_run(FinishedRun(start, replay, limit))
+                one.after_run(run)
             for finding in trials.findings(advanced):
                 if finding.frame <= limit:
                     checker.take(finding)
@@ -112,13 +123,3 @@ def check(
         return Outcome(checker.findings, played, replay, error, was_interrupted=True)
     tried = tuple(trials.tried)
     return Outcome(checker.findings, played, replay, error, False, tried, trials.left_out)
-
-
-def _play(
-    machine: Machine, checker: Checker, goal: int, picture: bool, advanced: Callable[[int], None]
-) -> None:
-    while machine.frame < goal and not any(finding.is_fatal for finding in checker.findings):
-        before = machine.frame
-        stop = min(goal, before + STEP)
-        machine.advance(stop, picture=picture and stop == goal)
-        advanced(machine.frame - before)

@@ -12,7 +12,6 @@ from msxbench.analysis.explore.holds import NO_KEYS, Hold, Holds
 from msxbench.analysis.explore.novelty import Bytes, NewCode, Place, cells
 from msxbench.analysis.explore.player import CheckedPlayer, Fault, Game, Position
 from msxbench.analysis.explore.spelling import Spell, Speller, Spelt
-from msxbench.analysis.workers import become_worker
 from msxbench.errors import MsxbenchError
 from msxbench.machine import Machine
 from msxbench.msx.keys import GAME_KEYS, KEY_NAMES
@@ -190,7 +189,6 @@ _worker: Worker
 def start_worker(game: Game) -> None:
     """Set up a process of the pool."""
     global _worker
-    become_worker()
     _worker = Worker(game)
 
 

@@ -1,10 +1,10 @@
 """Handing jobs to the processes, and shrinking what they find."""
 
-import multiprocessing
 import time
 from collections.abc import Callable, Generator, Hashable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from functools import partial
 from typing import NamedTuple
 
 from msxbench.analysis.autoplay import autoplay
@@ -24,7 +24,7 @@ from msxbench.analysis.explore.jobs import (
 from msxbench.analysis.explore.player import AFTERWARDS, CheckedPlayer, Fault, Game
 from msxbench.analysis.explore.shrink import Shrinker
 from msxbench.analysis.explore.spelling import Spell
-from msxbench.analysis.workers import cores
+from msxbench.analysis.workers import cores, make_pool
 from msxbench.errors import Diagnostic, MsxbenchError
 from msxbench.replay import Replay
 from msxbench.runtime.signals import ctrl_c_after_spawning
@@ -54,7 +54,7 @@ def all_cores() -> int:
 class Search:
     """`start` is played first, and the search goes on from its end.
 
-    The processes are spawned, so a script that uses this needs `if __name__ == "__main__"`.
+    The processes may be spawned, so a script that uses this needs `if __name__ == "__main__"`.
     """
 
     def __init__(
@@ -98,8 +98,7 @@ class Search:
         yield from self._discoveries(player.faults, idle, until)
         if is_dead_from_the_start:
             return
-        spawn = multiprocessing.get_context("spawn")
-        pool = ProcessPoolExecutor(self._jobs, spawn, start_worker, (self._game,))
+        pool = make_pool(self._jobs, partial(start_worker, self._game))
         running: _Running = {}
         try:
             self._fill(pool, running, 0)

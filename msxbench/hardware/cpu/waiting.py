@@ -11,6 +11,7 @@ from typing import NamedTuple
 from msxbench.hardware.cpu.core import HALTED, IFF1, PC, PREFIX, READ, WRITE, Core, R
 from msxbench.hardware.cpu.processor import Cpu
 from msxbench.hardware.cpu.registers import SNAPSHOT_SIZE, as_bits, as_snapshot
+from msxbench.hardware.device import Bits, Pointer8, Pointer16
 from msxbench.isa import Instruction, effects
 from msxbench.msx.ports import SELECTING, VDP_CONTROL, VDP_DATA
 
@@ -47,6 +48,8 @@ class Rehearsal:
     def __init__(self, cpu: Cpu) -> None:
         self.status = 0
         self._real, self._core = cpu, Core()
+        self._state: Pointer8 = self._core.state
+        self._words: Pointer16 = self._core.words
         self._accesses: list[tuple[int, int | None]] = []
         self._callbacks = self._read_port, self._write_port
         self._core.connect_ports(*self._callbacks)
@@ -64,21 +67,21 @@ class Rehearsal:
         self._core.marks[:] = bytes([READ | WRITE]) * 0x10000
 
     @property
-    def registers(self) -> int:
+    def registers(self) -> Bits:
         """The `COMPARED` bits of a snapshot."""
         return as_bits(self._core.state) & COMPARED
 
-    def iterate(self, registers: int, alike: int, most_steps: int) -> Iteration | None:
+    def iterate(self, registers: Bits, alike: Bits, most_steps: int) -> Iteration | None:
         """Run from `registers` until PC and the bits in `alike` are back as they were."""
         core = self._core
-        state, words = core.state, core.words
-        state[:] = as_snapshot(registers)
+        state, words, step = self._state, self._words, core.step
+        core.state[:] = as_snapshot(registers)
         self._accesses.clear()
         start, addresses, has_interrupts = words[PC], [], False
         for _ in range(most_steps):
             if not state[PREFIX]:
                 addresses.append(words[PC])
-            core.step()
+            step()
             if state[IFF1]:
                 has_interrupts = True
             is_back = words[PC] == start and not state[HALTED]
@@ -89,13 +92,14 @@ class Rehearsal:
 
     def waiting_loop(self) -> Iteration | None:
         """The loop that the real CPU is in, if that waits as long as no key is down."""
-        core, real = self._core, self._real
+        core, real, step = self._core, self._real, self._core.step
         core.state[:], core.memory[:] = real.state, real.memory
         self._accesses.clear()
         for _ in range(LONGEST_ITERATION):  # into the loop, past what it was doing before
-            core.step()
-        if any(port == VDP_DATA for port, _ in self._accesses):
-            return None
+            step()
+        for access in self._accesses:
+            if access[0] == VDP_DATA:
+                return None
         memory = core.memory.tobytes()
         iteration = self.iterate(self.registers, COMPARED, LONGEST_ITERATION)
         if iteration is None or not memory.startswith(core.memory):

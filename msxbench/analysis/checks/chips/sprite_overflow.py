@@ -1,14 +1,34 @@
 """sprite-overflow: the VDP leaves sprites out on a line that has too many."""
 
+from functools import lru_cache
+
 from msxbench.analysis.checks.base import Check, FinishedRun
+from msxbench.analysis.checks.chips.sieves import SpriteSieve
 from msxbench.analysis.checks.chips.sprite_source import placing_line
 from msxbench.analysis.checks.findings import Finding, FindingKind
 from msxbench.hardware.video.sprites import color_address
 from msxbench.runtime.backtrace import StackSnapshot
 
 SPRITE_OVERFLOW = FindingKind(
-    "sprite-overflow", "more sprites on a line than the VDP shows", "note"
+    "sprite-overflow",
+    "more sprites on a line than the VDP shows",
+    "note",
+    mend="keep the sprites on other lines, or change their order in each frame",
 )
+
+
+@lru_cache(maxsize=16)  # sprites often stand still, or take turns
+def _first_crowd(
+    ys: bytes, scroll: int, height: int, limit: int, lines: int
+) -> tuple[int, list[int]]:
+    """The first line that has more than `limit` sprites, and their numbers; or no numbers."""
+    tops = [(y - scroll + 32 & 255) - 31 for y in ys]
+    shown = sorted([top for top in tops if -height < top < lines])
+    for first, last in zip(shown, shown[limit:], strict=False):
+        if last < first + height:
+            line = max(0, last)
+            return line, [number for number, top in enumerate(tops) if top <= line < top + height]
+    return 0, []
 
 
 class SpriteOverflow(Check):
@@ -20,11 +40,11 @@ class SpriteOverflow(Check):
         self._first: tuple[Finding, int] | None = None  # with the address of the sprite's Y
         self._is_wanted = SPRITE_OVERFLOW.name not in self.findings.ignored
         if self._is_wanted:
-            self.keep(self._vdp.on_address.subscribe(self._address_set))
+            sieve = SpriteSieve(self._vdp, self._upload_begins)
+            self.keep(self._vdp.on_address.subscribe(sieve.address_set))
 
-    def _address_set(self, address: int, for_writing: bool) -> None:
-        if for_writing and 0 <= address - self._vdp.layout.sprite_attribute_table < 128:
-            self._writers[address] = self.inspector.at_port()
+    def _upload_begins(self, address: int) -> None:
+        self._writers[address] = self.inspector.at_port()
 
     def end_of_frame(self) -> None:
         vdp = self._vdp
@@ -32,16 +52,9 @@ class SpriteOverflow(Check):
         if not self._is_wanted or not layout.sprites_enabled:
             return
         table, limit = layout.sprite_attribute_table, layout.sprites_per_line
-        height = layout.sprite_size * layout.sprite_scale
         ys = vdp.vram[table : table + 128 : 4].partition(bytes([layout.sprite_terminator]))[0]
         scroll = vdp.registers[23] if vdp.v9938 else 0
-        tops = [(y - scroll + 32 & 255) - 31 for y in ys]
-        shown = sorted(top for top in tops if -height < top < vdp.lines)
-        crowds = zip(shown, shown[limit:], strict=False)
-        line = next((max(0, last) for first, last in crowds if last < first + height), None)
-        if line is None:
-            return
-        crowd = [number for number, top in enumerate(tops) if top <= line < top + height]
+        line, crowd = _first_crowd(bytes(ys), scroll, layout.sprite_height, limit, vdp.lines)
         left_out = next((number for number in crowd[limit:] if self._has_pixels(number)), None)
         if left_out is not None:
             entry = table + 4 * left_out

@@ -5,9 +5,11 @@ from msxbench.analysis.checks.findings import Finding, Findings
 from msxbench.isa import effects
 from msxbench.machine import Machine
 from msxbench.msx.ports import VDP_DATA
+from msxbench.msx.timing import FRAME_CYCLES
 from msxbench.program import Location
 from msxbench.runtime.backtrace import StackSnapshot
 
+LONGEST_FRAME = max(FRAME_CYCLES.values())
 LOOK_BACK = (3, 120)  # frames; most games place their sprites in each, and watching is slow
 
 
@@ -19,7 +21,7 @@ def placing_line(
     It is the finding itself if none is seen, and None if that line has the check switched off.
     """
     machine = spare_machine(original.setup, sram=run.replay.sram)
-    machine.restore(run.start)
+    machine.restore(run.before(finding.cycle - (max(LOOK_BACK) + 1) * LONGEST_FRAME))
     machine.play(run.replay)
     machine.advance(finding.frame - max(LOOK_BACK), picture=False)
     start, board = machine.snapshot(), machine.board

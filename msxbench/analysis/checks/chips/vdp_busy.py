@@ -3,7 +3,11 @@
 from msxbench.analysis.checks.base import Check
 from msxbench.analysis.checks.findings import FindingKind
 
-VDP_BUSY = FindingKind("vdp-busy", "a V9938 command is started while one runs")
+VDP_BUSY = FindingKind(
+    "vdp-busy",
+    "a V9938 command is started while one runs",
+    mend="wait until bit 0 of status register 2 is clear before the next command",
+)
 STOP = 0
 
 

@@ -3,15 +3,16 @@
 from collections.abc import Hashable
 
 from msxbench.analysis.checks.base import Check
+from msxbench.analysis.checks.chips.sieves import LatchSieve
 from msxbench.analysis.checks.findings import Finding, FindingKind
-from msxbench.hardware.device import NEVER
-from msxbench.hardware.io.ports import Writer
 from msxbench.hardware.video.chip import Vdp
 from msxbench.msx.ports import VDP_CONTROL
-from msxbench.runtime.backtrace import StackSnapshot
 
-VDP_LATCH = FindingKind("vdp-latch", "an interrupt can come between the two writes to port 99h")
-EI = 0xFB
+VDP_LATCH = FindingKind(
+    "vdp-latch",
+    "an interrupt can come between the two writes to port 99h",
+    mend="put 'di' before the first write to port 99h, and 'ei' just before the second",
+)
 LATCH_RUN = 400  # cycles within which the next pair of writes lacks the same `di`
 
 
@@ -24,39 +25,23 @@ class VdpLatch(Check):
     KINDS = (VDP_LATCH,)
 
     def attach(self) -> None:
-        self._vdp, self._cpu, self._now = self.board.vdp, self.board.cpu, self.board.now
-        self._first: StackSnapshot | None = None  # the first write, if interrupts were on
-        self._run: Finding | None = None  # of the last pair of writes, if that was at fault
-        self._run_end = -NEVER
-        self.keep(self.board.watch.wrap_writer(VDP_CONTROL, self._wrap, quiet=True))
+        board = self.board
+        self._sieve = LatchSieve(board.cpu, board.vdp, self.inspector.at_port, self._report)
+        self._run: Finding | None = None  # of the last pair of writes that was at fault
+        self._run_end = 0
+        self.keep(board.watch.wrap_writer(VDP_CONTROL, self._sieve.wrap_writer, quiet=True))
 
-    def _wrap(self, writer: Writer) -> Writer:
-        vdp, cpu, inspector = self._vdp, self._cpu, self.inspector
-        memory, pc = cpu.memory, cpu.view("pc")
-
-        def write(value: int) -> None:
-            if vdp.latch is None:
-                self._first = inspector.at_port() if cpu.interrupts_enabled else None
-            elif self._first:
-                self._check_latch()
-            elif not cpu.interrupts_enabled:
-                self._run = None
-            elif memory[pc[0] - 3] != EI:  # `ei` takes effect only after the next instruction
-                self._check_latch()
-            writer(value)
-
-        return write
-
-    def _check_latch(self) -> None:
-        if not raises_interrupts(self._vdp):
+    def _report(self) -> None:
+        if not raises_interrupts(self.board.vdp):
             return
-        snapshot = self._first or self.inspector.at_port()
+        sieve, now = self._sieve, self.board.now()
+        snapshot = sieve.first or self.inspector.at_port()
         group: Hashable = self.places.locate(snapshot.pc)
         if self.inspector.in_interrupt():
             group = "handler"  # one early `ei` lays all of it open
-        elif self._run and 0 <= self._now() - self._run_end <= LATCH_RUN:
+        elif self._run and not sieve.was_safe and 0 <= now - self._run_end <= LATCH_RUN:
             group = self._run.group
-        self._run_end = self._now()
+        self._run_end, sieve.was_safe = now, False
         self._run = self.findings.add(
             VDP_LATCH,
             snapshot,

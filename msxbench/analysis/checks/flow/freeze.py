@@ -5,6 +5,7 @@ its interrupt is never acknowledged, or if it waits for something that no key an
 """
 
 from msxbench.analysis.checks.base import Check
+from msxbench.analysis.checks.chips.sieves import RegisterSieve
 from msxbench.analysis.checks.chips.vdp_latch import raises_interrupts
 from msxbench.analysis.checks.findings import FindingKind
 from msxbench.analysis.checks.flow.stuck import Wait, find_wait, is_for_ever
@@ -48,7 +49,8 @@ class Freezes(Check):
         for address in range(HOOKS.start, HOOKS.stop, HOOK_SIZE):
             hooks.add("ram", address)
         self._harmless: dict[tuple[int, ...], int] = {}  # waits, and the frame to try them again
-        self.keep(self._vdp.on_register.subscribe(self._register))
+        sieve = RegisterSieve(bytes([0, 1, STATUS_REGISTER]), self._register)
+        self.keep(self._vdp.on_register.subscribe(sieve.register_set))
         self.keep(self.findings.on_hang.subscribe(self._hang))
 
     def _hang(self) -> None:
@@ -66,14 +68,8 @@ class Freezes(Check):
             self._unhooker = self.inspector.at_access(address)
 
     def _register(self, number: int, value: int) -> None:
-        if number == STATUS_REGISTER:
-            is_risky = value != 0
-        elif number <= 1:
-            bit = FRAME_INTERRUPT if number else LINE_INTERRUPT
-            is_risky = bool((value ^ self._vdp.registers[number]) & bit)
-        else:
-            return
-        if is_risky:
+        bit = FRAME_INTERRUPT if number else LINE_INTERRUPT
+        if number == STATUS_REGISTER or (value ^ self._vdp.registers[number]) & bit:
             self._setters[number] = self.inspector.at_port()
 
     def end_of_frame(self) -> None:

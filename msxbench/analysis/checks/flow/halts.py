@@ -6,7 +6,11 @@ from msxbench.analysis.checks.findings import FindingKind
 from msxbench.hardware.device import State
 
 DI_HALT = FindingKind(
-    "di-halt", "waiting for an interrupt with interrupts off", "hang", follows_damage=True
+    "di-halt",
+    "waiting for an interrupt with interrupts off",
+    "hang",
+    follows_damage=True,
+    mend="put 'ei' before the wait, and keep bit 5 of R#1 set",
 )
 _HALTS = bytes(byte == 0x76 for byte in range(256))
 

@@ -8,7 +8,12 @@ from msxbench.hardware.device import State, checked
 from msxbench.isa import form_of
 from msxbench.runtime.backtrace import StackSnapshot
 
-FRAME_OVERRUN = FindingKind("frame-overrun", "the main loop misses a frame", "note")
+FRAME_OVERRUN = FindingKind(
+    "frame-overrun",
+    "the main loop misses a frame",
+    "note",
+    mend="spread the work over more frames; 'msxbench profile' shows where it goes",
+)
 LONGEST_OVERRUN = 8  # frames; more is loading, unless it happens time after time
 SHORT_INTERRUPT = 10_000  # cycles
 

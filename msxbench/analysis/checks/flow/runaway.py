@@ -27,6 +27,7 @@ RUNAWAY = FindingKind(
     "crash",
     follows_damage=True,
     follows_bad_pointer=True,
+    mend="see that each 'push' has its 'pop', each routine its 'ret', each jump its target",
 )
 
 
@@ -139,7 +140,7 @@ class Runaways(Check):
     def after_run(self, run: FinishedRun) -> None:
         for finding in self.findings.by_key.values():
             if finding.kind == RUNAWAY:
-                self._trace_back(run.start, finding)
+                self._trace_back(run.before(finding.cycle - LAST_STRETCH), finding)
 
     def _trace_back(self, start: Snapshot, runaway: Finding) -> None:
         """Run up to a runaway again, to name the `ret` or `jp (hl)` that no watch can have seen."""

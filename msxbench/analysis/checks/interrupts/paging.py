@@ -155,7 +155,7 @@ def _missed(sample: Sample, tried: Trace, layout: Layout, pager: int) -> tuple[i
 def stack_races(sample: Sample) -> Iterator[Report]:
     """SP as a pointer to data: an interrupt pushes its return address and more below it."""
     trace, twin = sample.trace, sample.twin
-    kinds = trace.sites.kind.take(trace.site)
+    kinds = np.take(trace.sites.kind, trace.site)
     moves = np.flatnonzero(trace.is_main & trace.sets_sp & (kinds == Kind.LOAD_SP))
     for move in trace.first_at_each_site(moves[:-1]):
         back = int(moves[moves.searchsorted(move) + 1])

@@ -1,9 +1,9 @@
 """machine-assumption: PSGs, BIOSes and Konami's mappers are not all as lenient as ours."""
 
 from msxbench.analysis.checks.base import Check
+from msxbench.analysis.checks.chips.sieves import NumberSieve, Sieve
 from msxbench.analysis.checks.machines.kinds import MACHINE_ASSUMPTION, SLOT_ASSUMPTION
 from msxbench.hardware.device import State
-from msxbench.hardware.io.ports import Reader, Writer
 from msxbench.msx.memory import BANK_SIZE
 from msxbench.msx.ports import PSG_ADDRESS, PSG_READ, PSG_WRITE
 from msxbench.runtime.backtrace import StackSnapshot
@@ -18,39 +18,20 @@ class PsgNumbers(Check):
     KINDS = (MACHINE_ASSUMPTION, SLOT_ASSUMPTION)  # the second comes of the runs on other machines
 
     def attach(self) -> None:
-        self._chosen: tuple[int, StackSnapshot] | None = None
         watch = self.board.watch
-        self.keep(watch.wrap_writer(PSG_ADDRESS, self._wrap_select, quiet=True))
-        self.keep(watch.wrap_writer(PSG_WRITE, self._wrap_write, quiet=True))
-        self.keep(watch.wrap_reader(PSG_READ, self._wrap_read, quiet=True))
+        numbers, self._uses = NumberSieve(self._select), Sieve(self._report)
+        self.keep(watch.wrap_writer(PSG_ADDRESS, numbers.wrap_writer, quiet=True))
+        self.keep(watch.wrap_writer(PSG_WRITE, self._uses.wrap_writer, quiet=True))
+        self.keep(watch.wrap_reader(PSG_READ, self._uses.wrap_reader, quiet=True))
 
     def load(self, state: State | None) -> None:
-        self._chosen = None
+        self._uses.is_on = False
 
-    def _wrap_select(self, writer: Writer) -> Writer:
-        def select(value: int) -> None:
-            self._chosen = (value, self.inspector.at_port()) if value > 15 else None
-            writer(value)
+    def _select(self, number: int) -> None:
+        self._uses.is_on, self._chosen = number > 15, (number, self.inspector.at_port())
 
-        return select
-
-    def _wrap_write(self, writer: Writer) -> Writer:
-        def write(value: int) -> None:
-            if self._chosen:
-                self._report(*self._chosen)
-            writer(value)
-
-        return write
-
-    def _wrap_read(self, reader: Reader) -> Reader:
-        def read() -> int:
-            if self._chosen:
-                self._report(*self._chosen)
-            return reader()
-
-        return read
-
-    def _report(self, number: int, snapshot: StackSnapshot) -> None:
+    def _report(self) -> None:
+        number, snapshot = self._chosen
         self.findings.add(
             MACHINE_ASSUMPTION,
             snapshot,

@@ -15,7 +15,7 @@ from msxbench.analysis.checks.findings import Finding, Variant
 from msxbench.analysis.checks.machines.comparing import compare, needs_more_ram
 from msxbench.analysis.checks.machines.kinds import MACHINE_ASSUMPTION, SLOT_ASSUMPTION
 from msxbench.analysis.checks.machines.trial import Report, try_on
-from msxbench.analysis.workers import become_worker
+from msxbench.analysis.workers import make_pool
 from msxbench.errors import MachineWarning, UnknownName
 from msxbench.msx.models import MODELS, MSX2, Model, Slot
 from msxbench.replay import Replay
@@ -88,8 +88,7 @@ class Trials:
     def start(self, jobs: int) -> None:
         workers = min(jobs - 1, len(self.variants))
         if workers > 0 and self.frames >= WORTH_A_PROCESS:
-            spawn = multiprocessing.get_context("spawn")
-            self._pool = ProcessPoolExecutor(workers, spawn, become_worker)
+            self._pool = make_pool(workers)
             # The pool would pickle it in a thread, while the main run fills the program's caches.
             packed = pickle.dumps((self._setup, self._replay))
             before = set(multiprocessing.active_children())

@@ -18,6 +18,7 @@ ROM_WRITE = FindingKind(
     "a variable in ROM, or a stray pointer into it",
     follows_damage=True,
     follows_bad_pointer=True,
+    mend="keep the variable in RAM, and copy its first value there",
 )
 SEARCH_REACH = 40  # bytes of code around a test for RAM that belong to it
 LOOK_AHEAD = 8  # instructions
@@ -224,7 +225,7 @@ class RomWrites(Check):
             return
         machine, end = self.machine, self.machine.snapshot()
         try:
-            machine.restore(run.start)
+            machine.restore(run.before(0))
             with machine.board.watch.execute(self._run) as self._runs:
                 for offset in self._if_code:
                     self._runs.add("cartridge", offset)

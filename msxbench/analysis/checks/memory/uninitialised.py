@@ -27,7 +27,10 @@ from msxbench.runtime.backtrace import StackSnapshot
 from msxbench.runtime.places import is_program
 
 UNINITIALISED_READ = FindingKind(
-    "uninitialised-read", "a value from RAM that nothing has written is used", follows_damage=True
+    "uninitialised-read",
+    "a value from RAM that nothing has written is used",
+    follows_damage=True,
+    mend="give the variable a value, or clear all variables as the program starts",
 )
 LONGEST_CHASE = 400  # instructions after the read
 # An instruction whose reads have led to nothing for this many instructions is believed.
@@ -76,7 +79,7 @@ class UninitialisedReads(Check):
             self.need(Runaways).report(message)
         elif self._chase or UNINITIALISED_READ.name in self.findings.ignored:
             pass
-        elif (key := self._key(pc)) in self._guilty:
+        elif (key := self._known_key(pc)) in self._guilty:
             self.findings.again(self._guilty[key])
         elif self._effort[pc] > MOST_EFFORT or pc >= WORK_AREA:  # RDSLT is for searching slots
             self.ram.set_bits(address, 0)
@@ -97,6 +100,10 @@ class UninitialisedReads(Check):
         is_users = self.places.is_users(self.places.locate(pc))
         return pc, 0 if is_users else self.inspector.word(self._cpu.sp)
 
+    def _known_key(self, pc: int) -> tuple[int, int]:
+        """The same if it is guilty, and quicker."""
+        return (pc, 0) if (pc, 0) in self._guilty else (pc, self.inspector.word(self._cpu.sp))
+
     def _apply(self, instruction: Instruction) -> None:
         inspector, ram, origin = self.inspector, self.ram, None
         self._effort[self._chased] += 1
@@ -110,7 +117,6 @@ class UninitialisedReads(Check):
                 else:
                     origin = self._origin(instruction, unwritten[0])
                     self._left = LONGEST_CHASE
-        key = self._key(instruction.next_address)
         use, source = self._garbage.apply(instruction, origin)
         if origin and not use and self._is_plain_load(instruction):
             use = Use.LOAD
@@ -123,7 +129,7 @@ class UninitialisedReads(Check):
             if use == Use.ADDRESS and instruction.form.flow in ("jump", "return"):
                 self.findings.does_damage(finding)  # it may run through anything before it crashes
             if source is origin and (finding or not self.findings.damage):
-                self._guilty[key] = finding
+                self._guilty[self._key(instruction.next_address)] = finding
             self._garbage.clear()
 
     def _origin(self, instruction: Instruction, address: int) -> Origin:

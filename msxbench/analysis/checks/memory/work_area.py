@@ -11,6 +11,7 @@ STACK_OVERFLOW = FindingKind(
     "the stack grows into variables, or the BIOS work area is overwritten",
     follows_damage=True,
     follows_bad_pointer=True,
+    mend="move the stack or the variables apart, and see that each 'call' returns",
 )
 SWEEP = 16  # bytes written in a row, from which on it is a loop that has run too far
 LONGEST_STRIDE = 4  # bytes from one write of a row to the next
