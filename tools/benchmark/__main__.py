@@ -11,10 +11,10 @@ from statistics import geometric_mean
 
 from msxbench.hardware import FORM
 from msxbench.project.targets import load
-from tools.benchmark import running
+from tools.benchmark import checking, running
 from tools.benchmark.rows import Figure, Row
 
-GROUPS = ("calling", "covering", "analysing", "running", "assembling", "starting")
+GROUPS = ("calling", "covering", "analysing", "checking", "running", "assembling", "starting")
 
 
 def _number(value: float) -> str:
@@ -46,6 +46,7 @@ def _rows(groups: list[str], roms: list[str]) -> Iterator[Row | Figure]:
         ratios.append(row.ratio)
         on_one_core.append(row.ours / row.theirs_on_one_core)
         yield row
+        yield checking.checked(f"check, {program.name}", program)
     if ratios:
         yield Figure("geometric mean of these ROMs' ratios", geometric_mean(ratios), "×", 1.3)
         yield Figure("the lowest of them", min(ratios), "×", 0.4)
@@ -55,7 +56,7 @@ def _rows(groups: list[str], roms: list[str]) -> Iterator[Row | Figure]:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m tools.benchmark", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=GROUPS, help="measure just these groups")
-    parser.add_argument("--roms", nargs="+", default=[], help="measure these games headless")
+    parser.add_argument("--roms", nargs="+", default=[], help="play and check these games")
     args = parser.parse_args()
     print(f"The hardware is {FORM}.\n")
     print("| job | msxbench | peer | ratio | target | peer on one core |")

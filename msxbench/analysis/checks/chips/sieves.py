@@ -17,6 +17,8 @@ SLOWEST_ACCESS = 29  # cycles
 SLOWEST_WRITE = 27  # until a TMS9918 has stored a byte, and its address may change
 V9938_TEXT, V9938_GRAPHICS = 20, 15
 EI = 0xFB
+STATUS_REGISTER = 15
+LINE_INTERRUPT, FRAME_INTERRUPT = 0x10, 0x20  # in R#0 and R#1
 
 
 class Sieve:
@@ -189,12 +191,35 @@ class SpriteSieve:
             self._suspect(address)
 
 
-class RegisterSieve:
-    """For `Vdp.on_register`: status register 0 is chosen in each interrupt, and is no suspect."""
+class RegisterSieve(Sieve):
+    """For the VDP's control port: a write to R#0, R#1 or R#15 that bears on its interrupt.
 
-    def __init__(self, numbers: bytes, suspect: Callable[[int, int], None]) -> None:
-        self._numbers, self._suspect = numbers, suspect
+    To hear of all writes by `Vdp.on_register` would take a V9938's shortcuts away.
+    """
 
-    def register_set(self, number: int, value: int) -> None:
-        if number in self._numbers and (value != 0 or number != 15):
-            self._suspect(number, value)
+    def __init__(self, vdp: Vdp, suspect: Callable[[int], None]) -> None:
+        super().__init__(suspect)
+        self._vdp = vdp
+
+    def write(self, value: int) -> None:
+        if value >= 0x80:
+            latch = self._vdp.latch
+            if latch is not None:
+                self._test(value & 0x7F if self._vdp.v9938 else value & 7, latch)
+        self.writer(value)
+
+    def _test(self, number: int, value: int) -> None:
+        if number == STATUS_REGISTER and value != 0:
+            self.suspect(number)
+        elif number <= 1:
+            bit = FRAME_INTERRUPT if number else LINE_INTERRUPT
+            if (value ^ self._vdp.registers[number]) & bit:
+                self.suspect(number)
+
+
+class IndirectSieve(RegisterSieve):
+    """The same for port 9Bh of a V9938."""
+
+    def write(self, value: int) -> None:
+        self._test(self._vdp.registers[17] & 0x3F, value)
+        self.writer(value)

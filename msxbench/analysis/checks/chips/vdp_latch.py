@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from msxbench.analysis.checks.base import Check
-from msxbench.analysis.checks.chips.sieves import LatchSieve
+from msxbench.analysis.checks.chips.sieves import FRAME_INTERRUPT, LINE_INTERRUPT, LatchSieve
 from msxbench.analysis.checks.findings import Finding, FindingKind
 from msxbench.hardware.video.chip import Vdp
 from msxbench.msx.ports import VDP_CONTROL
@@ -18,7 +18,8 @@ LATCH_RUN = 400  # cycles within which the next pair of writes lacks the same `d
 
 def raises_interrupts(vdp: Vdp) -> bool:
     """Whether the interrupt of each frame is switched on, or the V9938's of one line."""
-    return bool(vdp.registers[1] & 0x20 or (vdp.v9938 and vdp.registers[0] & 0x10))
+    registers = vdp.registers
+    return bool(registers[1] & FRAME_INTERRUPT or (vdp.v9938 and registers[0] & LINE_INTERRUPT))
 
 
 class VdpLatch(Check):

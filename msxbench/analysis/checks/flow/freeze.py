@@ -5,17 +5,21 @@ its interrupt is never acknowledged, or if it waits for something that no key an
 """
 
 from msxbench.analysis.checks.base import Check
-from msxbench.analysis.checks.chips.sieves import RegisterSieve
+from msxbench.analysis.checks.chips.sieves import (
+    FRAME_INTERRUPT,
+    STATUS_REGISTER,
+    IndirectSieve,
+    RegisterSieve,
+)
 from msxbench.analysis.checks.chips.vdp_latch import raises_interrupts
 from msxbench.analysis.checks.findings import FindingKind
 from msxbench.analysis.checks.flow.stuck import Wait, find_wait, is_for_ever
 from msxbench.analysis.checks.interrupts.hooks import HOOK_SIZE, HOOKS
 from msxbench.analysis.checks.interrupts.races import InterruptRaces
-from msxbench.analysis.checks.interrupts.settings import STATUS_REGISTER
 from msxbench.analysis.checks.interrupts.twin import FRAME, quietly
 from msxbench.hardware.device import State, checked
 from msxbench.msx.memory import WORK_AREA
-from msxbench.msx.ports import VDP_CONTROL
+from msxbench.msx.ports import VDP_CONTROL, VDP_INDIRECT
 from msxbench.runtime.backtrace import StackSnapshot
 from msxbench.runtime.places import is_program
 
@@ -30,7 +34,6 @@ MOST_PATIENCE = 40  # what that grows to, in a program that often rests
 LONGEST_PAUSE = 128  # frames between looks
 NEAR = 48  # bytes of code that count as one place
 STORM_FRAMES = 30  # for which the twin must stay in the handler
-LINE_INTERRUPT, FRAME_INTERRUPT = 0x10, 0x20  # in R#0 and R#1
 JUMPS = (0xC3, 0xCD, 0xF7)  # what a hook that is in use begins with
 
 
@@ -49,8 +52,11 @@ class Freezes(Check):
         for address in range(HOOKS.start, HOOKS.stop, HOOK_SIZE):
             hooks.add("ram", address)
         self._harmless: dict[tuple[int, ...], int] = {}  # waits, and the frame to try them again
-        sieve = RegisterSieve(bytes([0, 1, STATUS_REGISTER]), self._register)
-        self.keep(self._vdp.on_register.subscribe(sieve.register_set))
+        sieves = {VDP_CONTROL: RegisterSieve(self._vdp, self._register_set)}
+        if self._vdp.v9938:
+            sieves[VDP_INDIRECT] = IndirectSieve(self._vdp, self._register_set)
+        for port, sieve in sieves.items():
+            self.keep(self.board.watch.wrap_writer(port, sieve.wrap_writer, quiet=True))
         self.keep(self.findings.on_hang.subscribe(self._hang))
 
     def _hang(self) -> None:
@@ -67,10 +73,8 @@ class Freezes(Check):
         if self._cpu.memory[address] in JUMPS and value not in JUMPS and self.findings.is_open:
             self._unhooker = self.inspector.at_access(address)
 
-    def _register(self, number: int, value: int) -> None:
-        bit = FRAME_INTERRUPT if number else LINE_INTERRUPT
-        if number == STATUS_REGISTER or (value ^ self._vdp.registers[number]) & bit:
-            self._setters[number] = self.inspector.at_port()
+    def _register_set(self, number: int) -> None:
+        self._setters[number] = self.inspector.at_port()
 
     def end_of_frame(self) -> None:
         cpu, races = self._cpu, self._races

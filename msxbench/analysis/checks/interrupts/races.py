@@ -76,8 +76,8 @@ class InterruptRaces(Check):
         self._pending: dict[Location, list[Report]] = {}
         self._seen: set[tuple[int, int, bool]] = set()  # PC, SP, and whether it came after a wait
         self._hits: Counter[int] = Counter()
-        self._masks: dict[Bank, bytes] = {}
-        self._spent_banks: set[Bank] = set()
+        self._armed: set[Bank] = set()  # whose triggers suit what is known
+        self._spent: list[Location] = []  # triggers that are off for now
         self._handler: object = None
         self._footprint = (0, 0)
         self._pause = self._frames_left = 1
@@ -159,16 +159,14 @@ class InterruptRaces(Check):
         footprint = len(known.users), len(known.choosers)
         if footprint != self._footprint:
             self._footprint = footprint
-            self._masks.clear()
-        for bank in {*self._slots.windows, *self._triggers.masks, chips["bios"][0]}:
-            runs_code = bank.chip in ("cartridge", "bios") or (bank.is_ram and bank.code)
-            if runs_code and bank not in self._masks:
+            self._armed.clear()
+        while self._spent:
+            watch_place(self._triggers, self._spent.pop())
+        for bank in {*self._slots.windows, *self._triggers.masks, chips["bios"][0]} - self._armed:
+            if bank.chip in ("cartridge", "bios") or (bank.is_ram and bank.code):
                 code = self._slots.contents(bank)
-                self._masks[bank] = suspect_bytes(code, known, bank.chip == "bios")
-                self._spent_banks.add(bank)
-        for bank in self._spent_banks & self._masks.keys():
-            self._triggers.set_bank(bank, self._masks[bank])
-        self._spent_banks.clear()
+                self._triggers.set_bank(bank, suspect_bytes(code, known, bank.chip == "bios"))
+                self._armed.add(bank)
         self._hits.clear()
 
     def _trigger(self, address: int) -> None:
@@ -176,7 +174,7 @@ class InterruptRaces(Check):
         if self._hits[address] >= MOST_HITS:
             where = self.places.locate(address)
             self._triggers.discard(where.chip, where.offset)
-            self._spent_banks.add(self._slots.windows[address >> 13])
+            self._spent.append(where)
         key = address, self._cpu.sp, self._was_waiting
         if key not in self._seen and not self.inside():
             self._look_here()

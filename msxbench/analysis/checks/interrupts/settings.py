@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from msxbench.analysis.checks.chips.sieves import STATUS_REGISTER
 from msxbench.analysis.checks.interrupts.sample import Report, Sample
 from msxbench.analysis.checks.interrupts.trace import Indices, Trace
 from msxbench.analysis.checks.interrupts.twin import VRAM_ADDRESS
@@ -12,7 +13,6 @@ from msxbench.hardware.board import Board
 from msxbench.msx import ports
 
 MOST_DELIVERIES = 16  # a handler may do its work only in every so many frames
-STATUS_REGISTER = 15
 
 
 class Setting(NamedTuple):

@@ -161,7 +161,8 @@ class VdpDifferences(Check):
     def _shown(self, pattern_mask: int, color_mask: int) -> list[bytearray]:
         """The pattern and the colours of each tile on the screen, under these masks."""
         vram, names = self._vdp.vram, self._vdp.layout.name_table
-        tiles = sorted({cell & 0x300 | vram[names + cell] for cell in range(768)})
+        thirds = {third: set(vram[names + third : names + third + 256]) for third in (0, 256, 512)}
+        tiles = [third + name for third, used in thirds.items() for name in used]
         masks = pattern_mask, color_mask
         starts = [(0x2000 | tile << 3) & mask for tile in tiles for mask in masks]
         return [vram[start : start + 8] for start in starts]

@@ -42,7 +42,7 @@ class StackGrowth(Check):
         self._guard = self.keep(board.watch.write(self._write))
         self._suspect_reads = self.keep(board.watch.read(self._suspect_read))
         self._suspect_writes = self.keep(board.watch.write(self._suspect_written))
-        loads = self.keep(board.watch.execute(self._load_sp))
+        self._loads = loads = self.keep(board.watch.execute(self._load_sp))
         chip, medium = board.cartridge.chip, self.machine.system.setup.medium
         for number in range(chip.count):
             loads.set_bank(chip[number], _candidates(chip[number].data))
@@ -81,7 +81,10 @@ class StackGrowth(Check):
         instruction = self.inspector.decode(address)
         before = self._cpu.memory[max(0, address - 24) : address]
         if instruction.form.operands[:1] != ("sp",) or _SAVES_SP.search(before):
-            return  # SP is only borrowed
+            where = self.places.locate(address)  # SP is only borrowed
+            if where.chip == "cartridge":
+                self._loads.discard(where.chip, where.offset)
+            return
         if instruction.form.operands[1] == "nn":
             top = instruction.values[0] or 0x10000
             self.inspector.stack_tops.add(top)
