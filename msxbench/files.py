@@ -1,4 +1,4 @@
-"""Writing files so that a failure leaves the old one whole, the bundled assembly, and the cache."""
+"""Writing files so that a failure leaves the old one whole, and the folders that are ours."""
 
 import errno
 import io
@@ -128,6 +128,13 @@ def cache_folder(name: str) -> Path:
     from platformdirs import user_cache_path  # most builds need no cache
 
     return user_cache_path("msxbench", appauthor=False) / name
+
+
+def data_folder() -> Path:
+    """Ours in the user's data folder, for what must not be lost. It may be missing."""
+    from platformdirs import user_data_path
+
+    return user_data_path("msxbench", appauthor=False)
 
 
 def trim_cache(folder: Path, most_files: int) -> None:

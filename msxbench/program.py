@@ -130,6 +130,14 @@ class Program:
         return f"<Program {self.name}: {len(self.data)} bytes, {len(self.symbols)} symbols>"
 
     @property
+    def is_for_dos(self) -> bool:
+        """Whether it is a .com file, or a source whose first byte is at 0100h."""
+        first = next((one for one in self.placed if one.offset == 0 and one.size), None)
+        has_header = b"AB" in (self.data[0x3F00:0x3F02], self.data[0x4000:0x4002])
+        starts_there = first is not None and first.address == 0x0100 and not has_header
+        return starts_there or self.name.lower().endswith(".com")
+
+    @property
     def why_no_symbols(self) -> str:
         if self.placed:
             return f"{self.name} has no symbols"

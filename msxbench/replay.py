@@ -181,7 +181,7 @@ class Replay:
 
     @classmethod
     def parse(cls, text: str, path: str = "<replay>") -> Replay:
-        reader = _Reader()
+        reader = _ReplayReader()
         number, line = 1, ""
         try:
             for number, line in enumerate(re.split(r"\r\n?|\n", text.rstrip("\x1a")), 1):  # noqa: B007
@@ -203,7 +203,7 @@ def _frame_number(digits: str) -> int:
     return int(digits)
 
 
-class _Reader:
+class _ReplayReader:
     """Takes the lines of a file one by one, without their comments."""
 
     def __init__(self) -> None:

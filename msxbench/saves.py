@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from msxbench.disks.withholding import refilled, without_unrelated
 from msxbench.errors import MsxbenchError
-from msxbench.files import read_file, write_file
+from msxbench.files import StrPath, data_folder, read_file, write_file
 from msxbench.hardware.cpu.record import name_registers, raw_registers
 from msxbench.machine import Machine, Snapshot
 from msxbench.program import Program
@@ -29,7 +29,6 @@ __all__ = ["load_state", "read_sram", "save_state", "write_sram"]
 VERSIONS = {"state": 2, "sram": 1}
 MAX_BYTES = 64 << 20  # packed or not; an MSX2's state unpacks to under 1 MB, beside its program
 
-AnyPath = str | os.PathLike[str]
 _SOURCES = (*(one for one in SOURCE_SUFFIXES if one != ".asc"), ".c", ".h")  # .asc is BASIC too
 _NAMES = {"state": "save state", "sram": "SRAM file"}
 
@@ -41,7 +40,7 @@ class SavedState(NamedTuple):
     keys: Replay | None = None
 
 
-def save_state(machine: Machine, path: AnyPath, keys: Replay | None = None) -> None:
+def save_state(machine: Machine, path: StrPath, keys: Replay | None = None) -> None:
     """Write the whole machine to a file, with its program and its built-in BIOS."""
     snapshot = machine.snapshot()
     cpu = snapshot.state["cpu"]
@@ -91,7 +90,7 @@ def _with_files_of(machine: Machine, snapshot: Snapshot) -> Snapshot:
     )
 
 
-def read_state(path: AnyPath) -> SavedState:
+def read_state(path: StrPath) -> SavedState:
     content = _read(path, "state")
     identity, state, keys = (content.get(name) for name in ("identity", "state", "keys"))
     if not (
@@ -141,7 +140,7 @@ def _program(packed: Any, sha1: object) -> Program | None:
     return program
 
 
-def load_state(machine: Machine, path: AnyPath) -> SavedState:
+def load_state(machine: Machine, path: StrPath) -> SavedState:
     """Put the machine in a saved state. If that does not fit it, nothing changes.
 
     With a state of another build of its program, it runs that build until a reset.
@@ -155,11 +154,11 @@ def load_state(machine: Machine, path: AnyPath) -> SavedState:
     return saved
 
 
-def write_sram(path: AnyPath, sram: bytes, rom: str = "") -> None:
+def write_sram(path: StrPath, sram: bytes, rom: str = "") -> None:
     _write(path, "sram", rom=rom, sram=sram)
 
 
-def read_sram(path: AnyPath) -> bytes:
+def read_sram(path: StrPath) -> bytes:
     sram = _read(path, "sram").get("sram")
     if not isinstance(sram, bytes):
         raise _damaged(path, "sram", "a part is missing")
@@ -171,13 +170,11 @@ def own_file(program: Program, suffix: str) -> Path:
 
     It goes by where the program is and not by its bytes, so that it outlives a rebuild.
     """
-    from platformdirs import user_data_path
-
     name = re.sub(r"[^\w.-]", "_", program.name)[:60]
     origin = program.files[0].resolve() if program.files else None
     if not carried.is_bundled(program):
         name += "-" + hashlib.sha1(os.fsencode(origin or program.data)).hexdigest()[:8]
-    return user_data_path("msxbench", appauthor=False) / f"{name}{suffix}"
+    return data_folder() / f"{name}{suffix}"
 
 
 def make_folder(folder: Path) -> None:
@@ -224,14 +221,14 @@ class SramFile:
             self._unsaved = None
 
 
-def _write(path: AnyPath, kind: str, **content: object) -> None:
+def _write(path: StrPath, kind: str, **content: object) -> None:
     text = carried.to_json({"format": f"msxbench {kind}", "version": VERSIONS[kind], **content})
     if len(text) >= MAX_BYTES:
         raise MsxbenchError(f"cannot write {path}: it would be over {MAX_BYTES:,} bytes")
     write_file(path, gzip.compress(text, 6, mtime=0))
 
 
-def _read(path: AnyPath, kind: str) -> dict[str, Any]:
+def _read(path: StrPath, kind: str) -> dict[str, Any]:
     packed = read_file(path, MAX_BYTES)
     wrong_kind = MsxbenchError(f"{path} is not an msxbench {_NAMES[kind]}, or it is damaged")
     if not packed.startswith(b"\x1f\x8b"):
@@ -256,5 +253,5 @@ def _read(path: AnyPath, kind: str) -> dict[str, Any]:
     return content
 
 
-def _damaged(path: AnyPath, kind: str, how: str) -> MsxbenchError:
+def _damaged(path: StrPath, kind: str, how: str) -> MsxbenchError:
     return MsxbenchError(f"the {_NAMES[kind]} {path} is damaged: {how}")

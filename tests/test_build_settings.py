@@ -35,28 +35,13 @@ def test_an_option_counts_before_the_project_file(tmp_path):
     folders = settings.assembler.folders
     assert folders[: settings.assembler.named_folders] == [tmp_path / "y", tmp_path / "x"]
     assert folders[-1] == BUNDLED and tmp_path.parent not in folders
-    assert settings.reasons == {"source": "msxbench.toml says so"} | dict.fromkeys(
-        ["dialect", "folders", "defines", "format", "output"], "an option says so"
-    )
 
 
 def test_the_project_file_counts_before_a_guess(tmp_path):
     settings = settings_of(" nop", TOML)
     assert (settings.dialect, settings.format) == ("pasmo", "rom")
     assert settings.output == tmp_path / "a.rom"
-    assert set(settings.reasons.values()) == {"msxbench.toml says so"}
     assert not settings.guess
-
-
-def test_a_lone_source_has_reasons_too():
-    assert settings_of(" nop").reasons == {
-        "source": "it is the TARGET",
-        "dialect": "nothing points to another",
-        "folders": "they are near the source",
-        "defines": "none are given",
-        "format": "it is the default",
-        "output": "it is left to the source",
-    }
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ As in BASIC, a statement that cannot be run is an error only when the program co
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from msxbench.basic.code import Code
@@ -106,14 +106,18 @@ class _Statements(Expressions):
     def _line_number(self) -> float:
         return number_of(self.words.expect_kind("number", "a line number"))
 
+    def _items(self) -> Iterator[None]:
+        """One turn for each item of a list with commas."""
+        yield
+        while self.words.take(","):
+            yield
+
     def _define_types(self, suffix: str) -> None:
-        while True:
+        for _ in self._items():
             first = last = self.words.expect_kind("name", "a letter")
             if self.words.take("-"):
                 last = self.words.expect_kind("name", "a letter")
             self.code.add("define_type", first[0], last[0], suffix)
-            if not self.words.take(","):
-                return
 
     def _if(self) -> None:
         self._depth += 1
@@ -167,9 +171,7 @@ class _Statements(Expressions):
             raise Lacking(f"ON {'INTERVAL' if words.is_at('INT') else words.next.text}")
         self.expression()
         keyword = words.expect("GOTO", "GOSUB")
-        lines = [self._line_number()]
-        while words.take(","):
-            lines.append(self._line_number())
+        lines = [self._line_number() for _ in self._items()]
         self.code.add("choose", keyword, lines, count=1)
 
     def _stop(self) -> None:
@@ -177,22 +179,18 @@ class _Statements(Expressions):
             self.code.add("end")
 
     def _read(self) -> None:
-        while True:
+        for _ in self._items():
             name, indices = self.variable()
             self.code.add("read")
             self.code.add("convert", name, count=1)
             self.code.add("store", name, count=indices + 1)
-            if not self.words.take(","):
-                return
 
     def _restore(self) -> None:
         self.code.add("restore", 0 if self.words.ends_statement else self._line_number())
 
     def _dim(self) -> None:
-        while True:
+        for _ in self._items():
             self.code.add("drop", count=self.variable()[1])
-            if not self.words.take(","):
-                return
 
     def _def(self) -> None:
         if self.words.is_at("FN"):

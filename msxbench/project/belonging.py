@@ -1,7 +1,5 @@
 """The project that a source file belongs to, however it was named."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

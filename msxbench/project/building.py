@@ -23,12 +23,6 @@ def build(settings: BuildSettings) -> Build:
         if lacks_file and settings.project.found_in and not settings.project.file:
             advice = "if a tool of the project makes that file, see 'msxbench init'"
             result.diagnostics.append(Diagnostic(advice, severity="note"))
-    program, project = result.program, settings.project
-    program.name = project.name
-    program.recipe = settings.recipe
-    if project.settings_file:
-        program.files = [*program.files, project.settings_file]
-    program.model, program.hz = project.model, project.hz
-    program.mapper = project.mapper or program.mapper
-    program.ignored_checks = project.ignored_checks
+    result.program.name, result.program.recipe = settings.project.name, settings.recipe
+    settings.project.configure(result.program)
     return result

@@ -1,7 +1,5 @@
 """What other tools write beside a binary, and whether it is of that build."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections.abc import Iterator
@@ -25,53 +23,47 @@ _NOICE = rf"def\s+(?P<name>\S+)\s+{_NUMBER}"
 _EMULICIOUS = r"(?P<bank>[0-9a-f]{2,4}):(?P<value>[0-9a-f]{4})\s+(?P<name>[^\s;]+)"
 
 
-def add_debug_files(program: Program, binary: Path) -> None:
-    """Give a program that was not assembled here what the files beside it say."""
-    if _add_compiler_files(program, binary.resolve()):
-        return
-    symbol_file = _beside(binary, program.data)
-    if symbol_file:
-        program.symbols, program.labels = _read(symbol_file, len(program.data))
+def described_binary(data: bytes, binary: Path) -> Program:
+    """A program that was not assembled here, with what the files beside it say."""
+    if program := _from_compiler(data, binary):
+        return program
+    program = Program(data, name=binary.name, files=[binary.resolve()])
+    if symbol_file := _beside(binary, data):
+        program.symbols, program.labels = _read(symbol_file, len(data))
         program.files = [*program.files, symbol_file.resolve()]
+    return program
 
 
-def _add_compiler_files(program: Program, binary: Path) -> bool:
-    """Whether there are files of SDCC or z88dk. Those of another build are an error beside the
-    binary. In another folder they may well be of a later one, and are only passed over.
+def _from_compiler(data: bytes, path: Path) -> Program | None:
+    """With the files of SDCC or z88dk, if there are any. Those of another build are an error
+    beside the binary. In another folder they may well be of a later one, and are only passed over.
     """
     from msxbench.project.c.finding import linker_files, renamed_files
 
-    named = list(linker_files(binary))
-    found = named or ([] if _candidates(binary) else list(renamed_files(binary)))
-    if not found or any(
-        _stamp(_text(p)) == records.digest(program.data) for p in _candidates(binary)
-    ):
-        return False
+    binary = path.resolve()
+    named, symbol_files = list(linker_files(binary)), _candidates(binary)
+    found = named if named or symbol_files else list(renamed_files(binary))
+    if not found or any(_stamp(_text(file)) == records.digest(data) for file in symbol_files):
+        return None
     from msxbench.project.c.sdcc import OtherBuild
 
     problem = None
     for files in found:
-        described = Program(program.data, name=program.name)
+        program = Program(data, name=path.name)
         try:
-            if not _read_compiler_files(described, files):
-                continue
+            if _read_compiler_files(program, files):
+                program.files = list(dict.fromkeys([binary, *files.values()]))
+                return program
         except MsxbenchError as error:
             if not named:
                 continue
-            if not isinstance(error, OtherBuild) or binary.parent in (
-                path.parent for path in files.values()
-            ):
+            is_beside = any(file.parent == binary.parent for file in files.values())
+            if is_beside or not isinstance(error, OtherBuild):
                 raise
             problem = problem or error
-            continue
-        program.symbols, program.labels = described.symbols, described.labels
-        program.placed, program.sources = described.placed, described.sources
-        program.declarations, program.warnings = described.declarations, described.warnings
-        program.files = list(dict.fromkeys([*program.files, *files.values()]))
-        return True
     if problem:
         warnings.warn(f"symbols are not used: {problem}", stacklevel=2)
-    return False
+    return None
 
 
 def _read_compiler_files(program: Program, files: dict[str, Path]) -> bool:
@@ -92,7 +84,7 @@ def _read_compiler_files(program: Program, files: dict[str, Path]) -> bool:
             symbols = sources.text_of(files[".noi"]) if ".noi" in files else ""
             if "DEF s__CODE " not in symbols or "DEF _main " not in symbols:
                 return False
-        reader = sdcc.SdccReader(program, sdcc.Linked(files, listings), sources.SourceFiles(folder))
+        reader = sdcc.SdccReader(program, files, listings, sources.SourceFiles(folder))
         reader.read()
         is_verified = reader.is_verified
     if not is_verified and not _fits_program(program):

@@ -1,19 +1,18 @@
 """msxbench.toml."""
 
-from __future__ import annotations
-
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from msxbench.assembler.problems import WARNINGS
 from msxbench.assembler.source.finding import note_input
 from msxbench.errors import MsxbenchError, did_you_mean, short_path
-from msxbench.files import read_file
+from msxbench.files import StrPath, read_file
 from msxbench.msx.mappers import MAPPERS
 from msxbench.msx.models import MODELS
+from msxbench.program import Program, Recipe
 
 FILE_NAME = "msxbench.toml"
 VERSION = 1
@@ -26,8 +25,8 @@ class Step(NamedTuple):
     """A command of the project's own. Its files are patterns, from the project's folder."""
 
     run: str
-    inputs: list[str]
-    outputs: list[str]
+    inputs: Sequence[str] = ()
+    outputs: Sequence[str] = ()
 
 
 class Project(NamedTuple):
@@ -68,6 +67,14 @@ class Project(NamedTuple):
     def settings_file(self) -> Path | None:
         return self.file or self.part_of
 
+    def configure(self, program: Program) -> None:
+        """Give a program what the project file says of its machine and its checks."""
+        program.model, program.hz = self.model, self.hz
+        program.mapper = self.mapper or program.mapper
+        program.ignored_checks = self.ignored_checks
+        if self.settings_file:
+            program.files = [*program.files, self.settings_file]
+
 
 _TYPES: dict[str, tuple[type, str]] = {
     "version": (int, "a number"),
@@ -104,7 +111,7 @@ def read_project(file: Path) -> Project:
         text = read_file(file, 1 << 20).decode("utf-8-sig", "surrogateescape")
         table = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
         _validate(table)
-        defines = {name: define_text(value) for name, value in table.get("defines", {}).items()}
+        defines = {name: _define_text(value) for name, value in table.get("defines", {}).items()}
     except (ValueError, RecursionError) as error:
         raise MsxbenchError(f"{file}: {error}") from None
     folder = file.parent.resolve()
@@ -126,10 +133,7 @@ def read_project(file: Path) -> Project:
         run_folders=run_folders,
         defines=defines,
         program=path(table["program"]) if "program" in table else None,
-        steps=[
-            Step(step["run"], step.get("inputs", []), step.get("outputs", []))
-            for step in table.get("steps", ())
-        ],
+        steps=[Step(**step) for step in table.get("steps", ())],
         ignored_checks=frozenset(name for name, on in table.get("checks", {}).items() if not on),
         **{
             key: table[key] for key in (*_CHOICES, "dialect", "warnings", "members") if key in table
@@ -147,7 +151,20 @@ def read_project(file: Path) -> Project:
     return list(parts.values())[-1]._replace(loader=loader, parts=parts)
 
 
-def define_text(value: object) -> str:
+def recipe_of(
+    target: Path,
+    dialect: str | None,
+    defines: Mapping[str, object] | None,
+    include: Iterable[StrPath],
+) -> Recipe:
+    """The user's options in their plain form. `include` may be a single folder."""
+    folders = [include] if isinstance(include, str | os.PathLike) else include
+    texts = {name: _define_text(value) for name, value in (defines or {}).items()}
+    paths = [Path(folder).resolve() for folder in folders]
+    return Recipe(target.resolve(), dialect, texts, paths, Path.cwd())
+
+
+def _define_text(value: object) -> str:
     """The value of a define as a source would write it: true is 1."""
     return str(int(value) if isinstance(value, bool) else value)
 

@@ -1,11 +1,8 @@
-"""From a project and the user's options to plain settings, each with its reason.
+"""From a project and the user's options to plain settings.
 
 All guessing about a source ends here. The build that follows only does what the settings say.
 """
 
-from __future__ import annotations
-
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -20,19 +17,17 @@ from msxbench.program import Recipe
 from msxbench.project.belonging import repository_folders
 from msxbench.project.guessing.choice import Choice, choose
 from msxbench.project.guessing.detection import Evidence
-from msxbench.project.guessing.makefiles import link_command
-from msxbench.project.project_file import Project, define_text, members
+from msxbench.project.project_file import Project, members, recipe_of
 
 
 class BuildSettings(NamedTuple):
-    """All that a build needs to know. `reasons` says in words where each setting comes from."""
+    """All that a build needs to know."""
 
     project: Project
     assembler: Settings  # the source, the folders and the defines
     dialect: str  # with its options, as in "pasmo --nocase"
     format: str
     output: Path | None  # None leaves the name to the source, or to the kind of its bytes
-    reasons: Mapping[str, str]
     recipe: Recipe
     sources: Sources  # the files that have been read so far
     guess: str = ""  # the reason for the dialect, if the user should be told of it
@@ -58,54 +53,35 @@ def resolve(
     source = _main_source(project)
     if not dialect:
         _check_dialect(project)
-    if isinstance(include, str | os.PathLike):
-        include = [include]
-    given_folders = [Path(folder).resolve() for folder in include]
-    given_defines = {name: define_text(value) for name, value in (defines or {}).items()}
-    named_folders = [*given_folders, *project.include]
+    recipe = recipe_of(project.file or project.found_in or source, dialect, defines, include)
+    named_folders = [*recipe.include, *project.include]
     sources = Sources({path.resolve(): text for path, text in (unsaved or {}).items()})
     assembler = Settings(
         source,
         folders=[*named_folders, *_usual_folders(project, source)],
         named_folders=len(named_folders),
-        defines={**project.defines, **given_defines},
+        defines={**project.defines, **recipe.defines},
         severities=project.warnings,
         run_folders=project.run_folders,
-        link_command=link_command(source, sources),
     )
+    if source.name.lower() == "makefile":
+        from msxbench.project.discovery.make import link_command
+
+        assembler = assembler._replace(link_command=link_command(source))
     named_dialect = dialect or project.dialect
     choice = _choose(assembler, sources, named_dialect, project.likely_dialect)
     is_from_script = named_dialect and project.reason and not (dialect or project.file)
     if choice.reading.errors and is_from_script and (marked := _by_marks(assembler, sources)):
         choice, named_dialect = marked, None
-    guess = _reason_for(choice)
-
-    def reason(is_given: object, is_in_file: object, otherwise: str) -> str:
-        if is_given:
-            return "an option says so"
-        if is_in_file and project.settings_file:
-            return f"{project.settings_file.name} says so"
-        return otherwise
-
-    reasons = {
-        "source": reason(False, project.file, "it is the TARGET"),
-        "dialect": guess or reason(dialect, project.dialect, "nothing points to another"),
-        "folders": reason(given_folders, project.include, "they are near the source"),
-        "defines": reason(given_defines, project.defines, "none are given"),
-        "format": reason(format, project.format != "raw", "it is the default"),
-        "output": reason(output, project.output, "it is left to the source"),
-    }
-    if project.reason:
-        reasons["source"] = project.reason
-    target = (project.file or project.found_in or source).resolve()
+    needs = f"it needs {choice.reading.option}" if choice.reading.option else ""
+    guess = "; ".join(filter(None, [choice.reason, needs]))
     return BuildSettings(
         project,
         assembler,
         dialect=f"{named_dialect or choice.reading.dialect} {choice.reading.option}".strip(),
         format=format or project.format,
         output=output or project.output,
-        reasons=reasons,
-        recipe=Recipe(target, dialect, given_defines, given_folders, Path.cwd()),
+        recipe=recipe,
         sources=sources,
         guess=guess,
         notes=_notes(choice, guess),
@@ -174,15 +150,6 @@ def _usual_folders(project: Project, source: Path) -> list[Path]:
     if not project.settings_file:
         folders += repository_folders(source) or [source.parent.parent]
     return [*folders, BUNDLED]
-
-
-def _reason_for(choice: Choice) -> str:
-    parts = []
-    if choice.reason:
-        parts.append(choice.reason)
-    if choice.reading.option:
-        parts.append(f"it needs {choice.reading.option}")
-    return "; ".join(parts)
 
 
 def _notes(choice: Choice, guess: str) -> list[Diagnostic]:

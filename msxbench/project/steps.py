@@ -4,8 +4,6 @@ Both the consent and the record of the last run are in the user's data folder, s
 which comes with a project can stand for them.
 """
 
-from __future__ import annotations
-
 import glob
 import hashlib
 import json
@@ -13,13 +11,12 @@ import os
 import shlex
 import subprocess
 import sys
+from collections.abc import Iterable
 from pathlib import Path
-
-from platformdirs import user_data_path
 
 from msxbench.assembler.source.finding import note_input
 from msxbench.errors import BuildError, Diagnostic, MsxbenchError, short_path
-from msxbench.files import read_file, write_file
+from msxbench.files import data_folder, read_file, write_file
 from msxbench.project.project_file import FILE_NAME, Project, Step
 from msxbench.project.user import current_user, printable
 
@@ -33,7 +30,7 @@ class _Record:
     def __init__(self, project_file: Path) -> None:
         name = hashlib.sha256(os.fsencode(project_file)).hexdigest()[:32]
         self._project = str(project_file)
-        self._file = user_data_path("msxbench", appauthor=False) / "trusted" / f"{name}.json"
+        self._file = data_folder() / "trusted" / f"{name}.json"
         self.commands: list[str] = []
         self.runs: dict[str, list[str]] = {}
         try:
@@ -94,7 +91,7 @@ def _require_consent(project: Project, record: _Record) -> None:
     record.save()
 
 
-def _files(folder: Path, patterns: list[str]) -> list[Path]:
+def _files(folder: Path, patterns: Iterable[str]) -> list[Path]:
     """A name may have wildcards. That of a folder stands for all files in it."""
     files: set[Path] = set()
     for pattern in patterns:

@@ -1,7 +1,5 @@
 """What a TARGET means: a ROM, a BLOAD file, a source file, a project folder or a bundled game."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -9,16 +7,16 @@ from msxbench.assembler.source.finding import Finder, note_input
 from msxbench.errors import BuildError, MsxbenchError, UsageError, did_you_mean, short_path
 from msxbench.files import BUNDLED, StrPath, read_file
 from msxbench.msx.mappers import LARGEST_ROM
-from msxbench.program import Program
+from msxbench.program import Program, Recipe
 from msxbench.project.belonging import project_of, repository_folders
 from msxbench.project.discovery.scripted import with_script_settings
-from msxbench.project.dos_programs import program_is_for_dos
 from msxbench.project.project_file import (
     FILE_NAME,
     LOADER_SUFFIXES,
     SOURCE_SUFFIXES,
     Project,
     read_project,
+    recipe_of,
 )
 from msxbench.project.user import current_user, printable
 
@@ -169,12 +167,15 @@ def open_project(
         name = short_path(project.program)
         raise UsageError(f"{name} is only loaded, so it takes no dialect, defines or includes")
     inputs = run_steps(project)
+    target = project.file or project.found_in or project.source or project.folder
+    recipe = recipe_of(target, dialect, defines, include)
     if project.program:
-        program = _made_by_steps(project, project.program)
+        program = _binary(_file_of(project, "program", project.program))
+        project.configure(program)
     elif project.loader:
-        program = _with_parts(project, dialect, defines, include)
+        program = _with_parts(project, project.loader, recipe)
     else:
-        program = _assembled(project, dialect, defines, include)
+        program = _assembled(project, recipe)
     program.files = list(dict.fromkeys([*program.files, *inputs]))
     names = (name.replace("\\", "/") for step in project.steps for name in step.inputs)
     paths = (project.folder / name for name in names)
@@ -183,29 +184,22 @@ def open_project(
     return program
 
 
-def _with_parts(
-    project: Project,
-    dialect: str | None,
-    defines: Mapping[str, object] | None,
-    include: Iterable[StrPath],
-) -> Program:
-    from msxbench.project.loaders import with_loader
+def _file_of(project: Project, kind: str, path: Path) -> Path:
+    found = Finder().files(str(path), project.folder)
+    if len(found) != 1:
+        raise MsxbenchError(f"{project.settings_file}: cannot find the {kind} {short_path(path)}")
+    return found[0]
 
-    folders = list(include)
-    built = {
-        name: _assembled(part, dialect, defines, folders) for name, part in project.parts.items()
-    }
-    last = list(built.values())[-1]
-    loaders = Finder().files(str(project.loader), project.folder)
-    if len(loaders) != 1:
-        raise MsxbenchError(f"{project.settings_file}: cannot find the loader {project.loader}")
-    program = with_loader(loaders[0], built)
+
+def _with_parts(project: Project, loader: Path, recipe: Recipe) -> Program:
+    from msxbench.project.disks import with_loader
+
+    built = {name: _assembled(part, recipe) for name, part in project.parts.items()}
+    program = with_loader(_file_of(project, "loader", loader), built)
     if program.name.upper() == "AUTOEXEC.BAS":
         program.name = f"{project.name}.dsk"
-    program.model, program.hz, program.ignored_checks = last.model, last.hz, last.ignored_checks
-    if last.recipe:
-        target = project.file or project.found_in or project.source or project.folder
-        program.recipe = last.recipe._replace(target=target)
+    program.model, program.hz = project.model, project.hz
+    program.ignored_checks, program.recipe = project.ignored_checks, recipe
     return program
 
 
@@ -227,31 +221,14 @@ def with_other_files(program: Program) -> Program:
     return loaded
 
 
-def _made_by_steps(project: Project, path: Path) -> Program:
-    found = Finder().files(str(path), project.folder)
-    if len(found) != 1:
-        raise MsxbenchError(f"{project.settings_file}: cannot find the program {short_path(path)}")
-    program = _binary(found[0])
-    program.model, program.hz = project.model or program.model, project.hz or program.hz
-    program.mapper = project.mapper or program.mapper
-    program.ignored_checks = project.ignored_checks
-    if project.file:
-        program.files = [*program.files, project.file]
-    return program
-
-
-def _assembled(
-    project: Project,
-    dialect: str | None,
-    defines: Mapping[str, object] | None,
-    include: Iterable[StrPath],
-) -> Program:
+def _assembled(project: Project, recipe: Recipe) -> Program:
+    _, dialect, defines, include, _ = recipe
     if project.source and project.source.suffix.lower() == ".c":
         from msxbench.project.c.compiling import compile_project
 
         if dialect:
             raise UsageError(f"{short_path(project.source)} is in C, so it takes no dialect")
-        return compile_project(project, defines, include)
+        return compile_project(project, recipe)
     # Running a ROM should not pay for loading the assembler.
     from msxbench.project.building import build
     from msxbench.project.settings import resolve
@@ -273,69 +250,57 @@ def load(target: StrPath | bytes | Program | None) -> Program:
     if isinstance(target, Program):
         return target
     if isinstance(target, bytes | bytearray | memoryview):
-        return _image(bytes(target), "program", "the program")
+        return Program(_checked(bytes(target), "the program"))
     path = _path_of(target)
     if path.suffix.lower() in LOADER_SUFFIXES and path.is_file():
-        from msxbench.project.loaders import with_loader
+        from msxbench.project.disks import with_loader
 
         return with_loader(path, {})
     if not _is_source(path):
         return _binary(path)
     if not path.is_dir() or (path / FILE_NAME).is_file():
         return with_other_files(assemble(path))
-    from msxbench.project import disks
-    from msxbench.project.discovery.fallback import beyond_us, built_instead
+    return _of_folder(path)
 
-    autoexec = disks.autoexec_in(path)
-    if autoexec and not disks.has_sources(path):
-        return disks.folder_as_disk(autoexec)
+
+def _of_folder(path: Path) -> Program:
+    """With no project file, what is already built stands in for a source that gives nothing."""
+    from msxbench.project.discovery import fallback
+
+    autoexec = fallback.autoexec_in(path)
+    if autoexec and not fallback.has_sources(path):
+        return fallback.folder_as_disk(autoexec)
     project = None
     try:
         project = find_project(path)
         program = open_project(project)
     except MsxbenchError as error:
-        if autoexec and (not project or beyond_us(error)) and disks.is_up_to_date(path):
+        is_no_slip = not project or fallback.beyond_us(error)
+        if autoexec and is_no_slip and fallback.is_up_to_date(path):
             why = "msxbench cannot build the source" if project else "it starts what is built"
             current_user().tell_choice(printable(f"chose {short_path(autoexec)}: {why}"))
-            return disks.folder_as_disk(autoexec)
-        built = built_instead(path, project, error)
+            return fallback.folder_as_disk(autoexec)
+        built = fallback.built_instead(path, project, error)
         if not built:
             raise
     else:
-        built = _in_place_of_bare_code(path, project, program)
+        built = fallback.in_place_of_bare_code(path, project, program)
         if not built:
             return program
     return load(_announced(built).program)
 
 
-def _in_place_of_bare_code(folder: Path, project: Project, program: Program) -> Project | None:
-    """A source with no header cannot be started, but the binary that is made of it can."""
-    data = program.data
-    has_header = b"AB" in (data[:2], data[0x4000:0x4002]) or data[:1] in (b"\xfe", b"\xeb", b"\xe9")
-    if has_header or program_is_for_dos(program) or project.program or project.file:
-        return None
-    if not current_user().starts_programs:
-        return None
-    from msxbench.project.discovery.candidates import Survey
-    from msxbench.project.discovery.fallback import built_beside
-
-    return built_beside(Survey(folder), project, "what the source gives has no header to start it")
-
-
 def _binary(path: Path) -> Program:
     from msxbench.project.c.images import from_hex
-    from msxbench.project.debug_files import add_debug_files
+    from msxbench.project.debug_files import described_binary
 
     data = from_hex(path) if path.suffix.lower() == ".ihx" else read_file(path, LARGEST_ROM)
-    program = _image(data, path.name, str(path))
-    program.files = [path.resolve()]
-    add_debug_files(program, path)
-    return program
+    return described_binary(_checked(data, str(path)), path)
 
 
-def _image(data: bytes, name: str, what: str) -> Program:
+def _checked(data: bytes, what: str) -> bytes:
     if not data:
         raise MsxbenchError(f"{what} is empty")
     if len(data) > LARGEST_ROM:
         raise MsxbenchError(f"{what} is larger than the limit of {LARGEST_ROM:,} bytes")
-    return Program(data, name=name)
+    return data

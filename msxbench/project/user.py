@@ -1,7 +1,5 @@
 """Whoever has asked for a program: they are told what was chosen, and asked for consent."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager

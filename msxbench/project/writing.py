@@ -1,9 +1,7 @@
 """Building projects into files: which files those are, and in what order they are written."""
 
-from __future__ import annotations
-
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +16,6 @@ from msxbench.project import destinations
 from msxbench.project.building import build
 from msxbench.project.debug_files import record_outdated
 from msxbench.project.destinations import Output, name_key
-from msxbench.project.dos_programs import program_is_for_dos
 from msxbench.project.project_file import Project, members
 from msxbench.project.settings import BuildSettings
 
@@ -37,7 +34,7 @@ class TargetBuild(NamedTuple):
 
     diagnostics: list[Diagnostic]
     result: Build | None = None
-    outputs: tuple[Output, ...] = ()
+    outputs: Sequence[Output] = ()
     guess: str = ""
 
     @property
@@ -91,7 +88,12 @@ def _job(
     result = build(settings)
     if result.has_failed:
         return TargetBuild(result.diagnostics)
-    outputs = (*_images(settings, top, result, wanted), *_descriptions(result, wanted))
+    outputs = [*_images(settings, top, result, wanted), *symbol_outputs(result.program, wanted)]
+    if wanted.listing:
+        from msxbench.assembler.output.listing import listing
+
+        text = "".join(listing(result))
+        outputs.append(Output(wanted.listing, text.encode("utf-8", "surrogateescape"), "--list"))
     return TargetBuild(result.diagnostics, result, outputs, settings.guess)
 
 
@@ -110,7 +112,7 @@ def _is_read(output: Output, jobs: list[TargetBuild]) -> bool:
 
 def _default_output(project: Project, program: Program) -> Path:
     suffix = ".bin" if header_offset(program.data) is None else ".rom"
-    if program_is_for_dos(program):
+    if program.is_for_dos:
         suffix = ".com"
     folder = project.source.parent if project.source and not project.file else project.folder
     return folder / (project.name + suffix)
@@ -155,18 +157,9 @@ def _images(settings: BuildSettings, top: Path, result: Build, wanted: Wanted) -
     return [first, *others]
 
 
-def _descriptions(result: Build, wanted: Wanted) -> list[Output]:
-    """The symbol file and the listing."""
-    outputs = []
-    if wanted.symbols:
-        form = wanted.symbol_format
-        if not form:
-            form = "noice" if wanted.symbols.suffix.lower() == ".noi" else "openmsx"
-        text = symbol_files.text_of(result.program, form)
-        outputs.append(Output(wanted.symbols, text.encode("utf-8", "surrogateescape"), "--sym"))
-    if wanted.listing:
-        from msxbench.assembler.output.listing import listing
-
-        text = "".join(listing(result))
-        outputs.append(Output(wanted.listing, text.encode("utf-8", "surrogateescape"), "--list"))
-    return outputs
+def symbol_outputs(program: Program, wanted: Wanted) -> list[Output]:
+    if not wanted.symbols:
+        return []
+    usual = "noice" if wanted.symbols.suffix.lower() == ".noi" else "openmsx"
+    text = symbol_files.text_of(program, wanted.symbol_format or usual)
+    return [Output(wanted.symbols, text.encode("utf-8", "surrogateescape"), "--sym")]

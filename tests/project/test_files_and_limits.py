@@ -10,7 +10,7 @@ from msxbench.errors import Diagnostic, MsxbenchError, Span
 from msxbench.program import Label, Location, Placed, Program
 from msxbench.project import belonging, debug_files, destinations, records, targets, template
 from msxbench.project.destinations import Output
-from msxbench.project.guessing import common_ground, languages, makefiles
+from msxbench.project.guessing import common_ground, languages
 from msxbench.project.project_file import read_project
 
 
@@ -204,34 +204,6 @@ def test_a_repository_is_near_within_six_folders(tmp_path):
     near = tmp_path / "a/b/c/d/e/main.asm"
     assert belonging.repository_folders(near) == list(near.parents)[:6]
     assert belonging.repository_folders(near / "deeper.asm") == []
-
-
-@pytest.mark.parametrize(
-    ("head", "expected"),
-    [
-        ("A = a\nA += b", "a b"),
-        ("A = a\nA ?= b", "a"),
-        ("A ?= b # note", "b"),
-        ("B = a\nA := $(B)\nB = b", "a"),
-        ("B = a\nA = $(B)\nB = b", "b"),
-        ("B = a.s b.c\nA = $(B:.s=.o)", "a.o b.c"),
-        ("A = $(foreach n,a b,$(n).o)", "a.o b.o"),
-        ("ifdef B\nA = a\nelse\nA = b\nendif", "b"),
-        ("ifndef B\nA = a\nelse\nA = b\nendif", "a"),
-        ("ifeq (x, x)\nA = a\nelse\nA = b\nendif", "a"),
-        ("ifneq (x,x)\nA = a\nelse\nA = b\nendif", "b"),
-        ("A = $@ $^", "out in"),
-    ],
-)
-def test_a_makefile_is_read_as_make_reads_it(head, expected):
-    line = head.count("\n") + 2
-    assert makefiles._link_line(f"{head}\nout: in\n\t@sdld $(A)\n") == (line, expected)
-
-
-def test_a_condition_that_is_not_read_is_named():
-    with pytest.raises(makefiles.Fatal) as caught:
-        makefiles._link_line("ifeq 'a' 'b'\nA = 1\nendif")
-    assert caught.value.message.startswith("line 2 hangs on a condition")
 
 
 @pytest.mark.parametrize(

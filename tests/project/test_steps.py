@@ -28,7 +28,7 @@ def runs():
 
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch):
-    monkeypatch.setattr("msxbench.project.steps.user_data_path", lambda *_, **__: tmp_path / "data")
+    monkeypatch.setattr("msxbench.project.steps.data_folder", lambda: tmp_path / "data")
     (tmp_path / "game/maps").mkdir(parents=True)
     monkeypatch.chdir(tmp_path / "game")
     Path("maps/a.txt").write_bytes(ROM)

@@ -10,23 +10,23 @@ import re
 import shutil
 import signal
 import subprocess
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from msxbench.assembler.source.finding import note_input
 from msxbench.errors import BuildError, Diagnostic, MsxbenchError, Span, short_path
-from msxbench.files import BUNDLED, StrPath, cache_folder, trim_cache, write_file
+from msxbench.files import BUNDLED, cache_folder, trim_cache, write_file
 from msxbench.msx.memory import WORK_AREA
 from msxbench.program import Program, Recipe
 from msxbench.project import records
 from msxbench.project.c import GETTING_SDCC
 from msxbench.project.c.images import from_hex
-from msxbench.project.c.sdcc import Linked, SdccReader, read_symbols
+from msxbench.project.c.sdcc import SdccReader, read_symbols
 from msxbench.project.c.signatures import SourceDeclarations
 from msxbench.project.c.sources import SourceFiles, text_of
-from msxbench.project.project_file import Project, define_text
+from msxbench.project.project_file import Project
 
 LIBRARY = BUNDLED / "lib" / "c"
 LONGEST_RUN = 600  # seconds, for one run of the compiler
@@ -210,21 +210,16 @@ def _keep(kept: Mapping[Path, Path]) -> None:
         trim_cache(folder, MOST_CACHED)
 
 
-def compile_project(
-    project: Project, defines: Mapping[str, object] | None = None, include: Iterable[StrPath] = ()
-) -> Program:
+def compile_project(project: Project, recipe: Recipe) -> Program:
     """The cartridge of a project whose source is in C. Nothing is written into the project."""
     assert project.source
     main = project.source.resolve()
     if not main.is_file():
         note_input(main)
         raise MsxbenchError(f"cannot find {short_path(main)}")
-    given = {name: define_text(value) for name, value in (defines or {}).items()}
-    named: Sequence[StrPath] = [include] if isinstance(include, str | os.PathLike) else [*include]
-    given_folders = [Path(folder).resolve() for folder in named]
-    folders = [*given_folders, *project.include, main.parent, LIBRARY]
+    folders = [*recipe.include, *project.include, main.parent, LIBRARY]
     with TemporaryDirectory(prefix="msxbench-") as work:
-        compiler = _Compiler(Path(work), main, {**project.defines, **given}, folders)
+        compiler = _Compiler(Path(work), main, {**project.defines, **recipe.defines}, folders)
         compiler.compile(main)
         files = compiler.link(main)
         if "L:G$" not in text_of(files[".cdb"]):
@@ -232,13 +227,10 @@ def compile_project(
         program = Program(from_hex(files[".ihx"]), name=project.name)
         homes = {"crt0": LIBRARY / "crt0.s"} | {m: path for path, m in compiler.modules.items()}
         listings = [Path(work, f"{module}.lst") for module in homes]
-        SdccReader(program, Linked(files, listings, homes), compiler.sources).read()
+        SdccReader(program, files, listings, compiler.sources, homes).read()
     assert isinstance(program.declarations, SourceDeclarations)
     program.declarations.preprocessed = compiler.preprocessed
     program.declarations.conventions = dict.fromkeys(program.symbols, 1)
-    program.files = [*compiler.inputs, *filter(None, [project.settings_file])]
-    program.warnings = compiler.warnings
-    program.recipe = Recipe(project.file or main, None, given, given_folders, Path.cwd())
-    program.model, program.hz, program.mapper = project.model, project.hz, project.mapper
-    program.ignored_checks = project.ignored_checks
+    program.files, program.warnings, program.recipe = [*compiler.inputs], compiler.warnings, recipe
+    project.configure(program)
     return program

@@ -19,7 +19,7 @@ _SPACE = re.compile(r"\.(?:ds|blkb|rmb)\s+(0x[\da-f]{1,6}|\d{1,7})\s*(?:;|$)", r
 _SDCC = re.compile(r"; Version (\d+)\.(\d+)")
 
 
-class Line(NamedTuple):
+class SourceLine(NamedTuple):
     """Of C. In a module written in assembly, `file` is empty and `number` is the listing's."""
 
     file: str
@@ -27,31 +27,31 @@ class Line(NamedTuple):
     text: str
 
 
-class Statement(NamedTuple):
+class Listed(NamedTuple):
     area: str
     at: int
     kind: Literal["code", "data", "variable"]
     size: int
     data: list[int | None]  # None for a byte that the linker fills in
-    line: Line
+    line: SourceLine
     text: str
     reference: tuple[str, int] | None  # the operand that it fills in last, and its listed value
 
 
-class Name(NamedTuple):
+class ListedName(NamedTuple):
     name: str
     area: str
     at: int
     is_global: bool
     function: str  # the one that it starts or lies in, if any
-    line: Line
+    line: SourceLine
 
 
 class Listing:
     def __init__(self, path: Path, text: str) -> None:
         self.path, self.module = path, path.stem
-        self.statements: list[Statement] = []
-        self.names: list[Name] = []
+        self.statements: list[Listed] = []
+        self.names: list[ListedName] = []
         self.absolute: set[str] = set()  # the areas whose addresses are final
         self.is_c = "File Created by SDCC" in text[:1000]
         version = _SDCC.search(text, 0, 1000)
@@ -60,7 +60,7 @@ class Listing:
             self.convention = int(stated[1])
         elif version and (int(version[1]), int(version[2])) < (4, 2):
             self.convention = 0
-        self._area, self._function, self._line = "_CODE", "", Line("", 0, "")
+        self._area, self._function, self._line = "_CODE", "", SourceLine("", 0, "")
         first = _FIRST_LINE.search(text)
         column = len(first[1]) if first else 0
         for row in text.splitlines() if column else ():
@@ -73,7 +73,7 @@ class Listing:
                 self._continue(head)
             return
         if not self.is_c:
-            self._line = Line("", int(number), source)
+            self._line = SourceLine("", int(number), source)
         if source.startswith(";"):
             self._comment(source)
             return
@@ -91,19 +91,21 @@ class Listing:
         if source.startswith("; Function "):
             self._function = source[11:].strip()
         elif self.is_c and (line := _C_LINE.match(source[:2000])):
-            self._line = Line(line[1], int(line[2]), line[3])
+            self._line = SourceLine(line[1], int(line[2]), line[3])
 
     def _statement(self, at: int, listed: str, source: str) -> None:
         if label := _LABEL.match(source):
             source = label[3]
             if "$" not in label[1]:
-                name = Name(label[1], self._area, at, bool(label[2]), self._function, self._line)
+                name = ListedName(
+                    label[1], self._area, at, bool(label[2]), self._function, self._line
+                )
                 self.names.append(name)
         source, data = source.strip(), _bytes(listed)
         if space := _SPACE.match(source):
             size = int(space[1], 10 if space[1].isdigit() else 16)
             self.statements.append(
-                Statement(self._area, at, "variable", size, [], self._line, source, None)
+                Listed(self._area, at, "variable", size, [], self._line, source, None)
             )
         elif data:
             reference = None
@@ -113,7 +115,7 @@ class Listing:
                     reference = operand[1], int(listed[-2:] + listed[-5:-3], 16)
             kind: Literal["code", "data"] = "data" if _DATA.match(source) else "code"
             self.statements.append(
-                Statement(self._area, at, kind, len(data), data, self._line, source, reference)
+                Listed(self._area, at, kind, len(data), data, self._line, source, reference)
             )
 
     def _continue(self, head: str) -> None:

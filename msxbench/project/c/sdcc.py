@@ -4,13 +4,12 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from msxbench.errors import Diagnostic, MsxbenchError, Span, short_path
 from msxbench.program import Program
 from msxbench.project.c.cdb import Cdb, damaged, read_cdb
 from msxbench.project.c.images import Chunk, layout_of, read_hex
-from msxbench.project.c.listings import Line, Listing, Name
+from msxbench.project.c.listings import ListedName, Listing, SourceLine
 from msxbench.project.c.mapping import DebugMap, c_name
 from msxbench.project.c.sources import InlineAssembly, SourceFiles, text_of
 
@@ -26,14 +25,6 @@ class OtherBuild(MsxbenchError):
             f"{short_path(path)} is of another build than {binary}; "
             "build the program again, or delete that file"
         )
-
-
-class Linked(NamedTuple):
-    """The files of one run of the linker, by their suffixes, and the listings that may belong."""
-
-    files: dict[str, Path]
-    listings: Sequence[Path]
-    homes: Mapping[str, Path] = {}  # the source of each module, if we compiled it
 
 
 def _is_whole(name: str) -> bool:
@@ -65,19 +56,29 @@ def read_symbols(files: dict[str, Path]) -> dict[str, int]:
 
 
 class SdccReader:
-    def __init__(self, program: Program, linked: Linked, sources: SourceFiles) -> None:
-        self._program, self._files, self._sources = program, linked.files, sources
-        self._homes = linked.homes
-        path = linked.files.get(".cdb")
+    """`files` are those of one run of the linker, by their suffixes. `listings` may belong to it.
+    `homes` has the source of each module, if we compiled it.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        files: dict[str, Path],
+        listings: Sequence[Path],
+        sources: SourceFiles,
+        homes: Mapping[str, Path] = {},
+    ) -> None:
+        self._program, self._files, self._sources, self._homes = program, files, sources, homes
+        path = files.get(".cdb")
         self._cdb = read_cdb(path, text_of(path)) if path else Cdb()
-        every = read_symbols(linked.files)
+        every = read_symbols(files)
         self._symbols = {name: value for name, value in every.items() if "$" not in name}
         publics = {f"_{n}": at for (scope, n), at in self._cdb.addresses.items() if scope == "G"}
         if path and every:
             self._require_same_link(path, publics, every)
         self._symbols = publics | self._symbols
-        self._listings = list(self._linked_listings(linked.listings))
-        self._hex = read_hex(linked.files[".ihx"]) if ".ihx" in linked.files else []
+        self._listings = list(self._linked_listings(listings))
+        self._hex = read_hex(files[".ihx"]) if ".ihx" in files else []
         known: list[Chunk] = list(self._hex)
         for listing in self._listings if not known else ():
             known += _chunks(listing, listing.bases(self._symbols, lambda _: None))
@@ -178,7 +179,7 @@ class SdccReader:
                     found.spans[label] = start
                 if listing.convention is not None:
                     found.declarations.conventions[label] = listing.convention
-        spans: dict[Line, Span | None] = {}
+        spans: dict[SourceLine, Span | None] = {}
         span, area, assembly = None, "", InlineAssembly(self._sources)
         for statement in listing.statements:
             if statement.area not in bases or not home:
@@ -196,7 +197,7 @@ class SdccReader:
             if span:
                 found.place(bases[area] + statement.at, statement.size, statement.kind, span)
 
-    def _label(self, name: Name, functions: list[str]) -> str:
+    def _label(self, name: ListedName, functions: list[str]) -> str:
         """A function's static variables and the labels of its assembly are `function.name`."""
         if not name.is_global and (static := _STATIC.fullmatch(name.name)):
             for function in functions:
@@ -221,7 +222,7 @@ class SdccReader:
         own.sort(key=lambda line: not line.file.endswith(f"{stem}.c"))
         return sources.find(*own[0]) if own else sources.find(f"{stem}.c")
 
-    def _span(self, line: Line, home: str) -> Span | None:
+    def _span(self, line: SourceLine, home: str) -> Span | None:
         sources = self._sources
         if not line.file:  # an included file or a macro has numbers of its own
             is_own = line.number and sources.has_line(home, line.number, line.text)

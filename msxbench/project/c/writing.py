@@ -1,12 +1,11 @@
 """The files that `msxbench build` makes of a program in C."""
 
-from msxbench.assembler.output import symbol_files
 from msxbench.errors import UsageError
 from msxbench.program import Program
 from msxbench.project import destinations
 from msxbench.project.destinations import Output
 from msxbench.project.project_file import Project
-from msxbench.project.writing import Wanted
+from msxbench.project.writing import Wanted, symbol_outputs
 
 
 def write_cartridge(project: Project, program: Program, wanted: Wanted) -> list[Output]:
@@ -22,10 +21,7 @@ def write_cartridge(project: Project, program: Program, wanted: Wanted) -> list[
         outputs = [Output(project.output, program.data, "the project file", inside)]
     else:
         outputs = [Output(folder / f"{project.name}.rom", program.data, "the build", inside)]
-    if wanted.symbols:
-        usual = "noice" if wanted.symbols.suffix.lower() == ".noi" else "openmsx"
-        text = symbol_files.text_of(program, wanted.symbol_format or usual)
-        outputs.append(Output(wanted.symbols, text.encode("utf-8", "surrogateescape"), "--sym"))
+    outputs += symbol_outputs(program, wanted)
     for output in outputs:
         destinations.check_output(output, program.files)
     destinations.check_distinct(outputs)

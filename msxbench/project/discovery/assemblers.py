@@ -1,7 +1,5 @@
 """What an assembler's command line asks for."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -85,14 +83,19 @@ def tool_name(word: str) -> str:
     return re.sub(r"\.(?:exe|com|jar|sh|py|bat)$", "", re.split(r"[\\/]", word.lower())[-1])
 
 
+def is_link(words: list[str]) -> bool:
+    """Whether a command links sdas modules."""
+    return tool_name(words[0]).startswith(("sdld", "sdcc")) and "-c" not in words
+
+
 def call_of(words: list[str]) -> AssemblerCall | None:
     """None if the command is not an assembler's, or is for another machine."""
     name, arguments = tool_name(words[0]), words[1:]
     if name == "java":
-        starts = [n for n, word in enumerate(words) if word in ("-jar", "-cp", "-classpath")]
-        rest = words[starts[0] + 1 :] if starts else []
-        rest = rest if "-jar" in words else rest[1:]
-        return call_of(rest) if rest else None
+        for at, word in enumerate(words):
+            rest = words[at + 1 :] if "-jar" in words else words[at + 2 :]  # a class after its path
+            if word in ("-jar", "-cp", "-classpath") and rest:
+                return call_of(rest)
     if name == "z80asm" and {"-b", "--make-bin"} & set(arguments):
         name = "z88dk-z80asm"
     if name == "mdl":

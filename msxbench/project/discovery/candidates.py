@@ -1,7 +1,5 @@
 """The programs that a folder has in assembly, each with its settings and the reason for them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import cached_property
@@ -10,13 +8,13 @@ from typing import NamedTuple
 
 from msxbench.assembler.dialects import NAMES, dialect_named
 from msxbench.errors import short_path
-from msxbench.project.discovery.assemblers import AssemblerCall, call_of, tool_name
+from msxbench.project.discovery.assemblers import AssemblerCall, call_of, is_link, tool_name
 from msxbench.project.discovery.includes import Includes
 from msxbench.project.discovery.make import make_commands
-from msxbench.project.discovery.shell import Command, readme_commands, script_commands
+from msxbench.project.discovery.shell import Invocation, readme_commands, script_commands
 from msxbench.project.discovery.tasks import task_commands
 from msxbench.project.discovery.tree import Tree
-from msxbench.project.project_file import FILE_NAME, SOURCE_SUFFIXES, Project
+from msxbench.project.project_file import SOURCE_SUFFIXES, Project
 
 _MOST_SCRIPTS = 300
 _MOST_PROGRAMS = 200
@@ -41,7 +39,7 @@ class Candidate(NamedTuple):
 
     project: Project
     files: list[Path]
-    command: Command | None = None
+    command: Invocation | None = None
     likeness: int = 2
     doubt: str = ""
 
@@ -58,7 +56,7 @@ def is_readme(file: Path) -> bool:
     return bool(_README.fullmatch(file.name.lower()))
 
 
-def place_of(command: Command) -> str:
+def place_of(command: Invocation) -> str:
     return f"{short_path(command.file)}:{command.line}"
 
 
@@ -78,18 +76,15 @@ class Survey:
         return files[:_MOST_SCRIPTS]
 
     @cached_property
-    def commands(self) -> list[Command]:
-        return [
-            command
-            for file in self.scripts
-            for command in next(
-                read for pattern, read in _READERS if pattern.fullmatch(file.name.lower())
-            )(self.tree, file)
-            if command.folder.is_relative_to(self.tree.top)
-        ]
+    def commands(self) -> list[Invocation]:
+        commands: list[Invocation] = []
+        for file in self.scripts:
+            read = next(read for pattern, read in _READERS if pattern.fullmatch(file.name.lower()))
+            commands += read(self.tree, file)
+        return [each for each in commands if each.folder.is_relative_to(self.tree.top)]
 
     @cached_property
-    def _calls(self) -> list[tuple[Command, AssemblerCall]]:
+    def _calls(self) -> list[tuple[Invocation, AssemblerCall]]:
         calls = ((command, call_of(command.words)) for command in self.commands)
         # Each script is read twice, and most of its commands come out the same.
         distinct = {repr(pair): (pair[0], pair[1]) for pair in calls if pair[1] and pair[1].sources}
@@ -113,22 +108,18 @@ class Survey:
         """Programs of sdas modules. Their source is the link file, or the makefile that links."""
         with_c = {command.file for command in self.compilations}
         for command in self.commands:
-            name, words = tool_name(command.words[0]), command.words
-            if not name.startswith(("sdld", "sdcc")) or "-c" in words or command.file in with_c:
+            words = command.words
+            if not is_link(words) or command.file in with_c:
                 continue
             source = command.file if command.file.name.lower() == "makefile" else None
             if "-f" in words[:-1] or "-nf" in words[:-1]:
-                ends = ("", ".lk", ".lnk")
-                source = next(
-                    filter(None, (self.tree.find(words[-1] + end, command.folder) for end in ends)),
-                    None,
-                )
+                source = self.tree.find_any(words[-1], ("", ".lk", ".lnk"), command.folder)
             if source:
                 project = Project(command.folder, source, run_folders=[command.folder])
                 project = project._replace(reason=f"{place_of(command)} links its modules")
                 yield Candidate(self._converted(project, command), [source], command)
 
-    def _converted(self, project: Project, link: Command) -> Project:
+    def _converted(self, project: Project, link: Invocation) -> Project:
         """A linker writes Intel HEX, of which a later command makes a ROM or a BLOAD file."""
         for command in self.commands:
             words, tool = command.words, tool_name(command.words[0])
@@ -149,7 +140,7 @@ class Survey:
         return project
 
     @cached_property
-    def compilations(self) -> list[Command]:
+    def compilations(self) -> list[Invocation]:
         """The commands that compile C for a Z80."""
         return [
             command
@@ -160,7 +151,7 @@ class Survey:
         ]
 
     def _candidate(
-        self, source: Path, command: Command, call: AssemblerCall, reason: str
+        self, source: Path, command: Invocation, call: AssemblerCall, reason: str
     ) -> Candidate:
         tree, folder = self.tree, command.folder
         include = [tree.place(name, folder) for name in call.include if "$" not in name]
@@ -255,6 +246,3 @@ class Survey:
         texts += [file.name for file in self.tree.with_suffix(".exe", ".jar")]
         names = {name for text in texts for name in _ASSEMBLER.findall(text.lower())}
         return names.pop() if len(names) == 1 and names <= set(NAMES) else None
-
-    def project_files(self) -> list[Path]:
-        return [file for file in self.tree.files if file.name == FILE_NAME]

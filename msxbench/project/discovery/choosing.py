@@ -1,7 +1,5 @@
 """Which of a folder's programs is meant."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections.abc import Callable, Sequence
@@ -122,11 +120,11 @@ def _by_scripts(survey: Survey) -> list[Candidate]:
     if len({each.command.folder for each in found if each.command}) == 1 or len(made) == 1:
         found = _prefer(found, lambda each: each.command and each.command.is_default)
     found = _distinct(found)
-    if len({(each.source, repr(each.project.defines)) for each in found}) == 1 < len(found):
-        names = {(each.project.dialect or "").partition(" ")[0] for each in found}
-        if len(names) == len(found):
-            # The scripts disagree on the assembler, so the source itself must tell.
-            return [found[0]._replace(project=found[0].project._replace(dialect=None))]
+    programs = {(each.source, repr(each.project.defines)) for each in found}
+    assemblers = {(each.project.dialect or "").partition(" ")[0] for each in found}
+    if len(programs) == 1 and len(found) > 1 and len(assemblers) == len(found):
+        # The scripts disagree on the assembler, so the source itself must tell.
+        return [found[0]._replace(project=found[0].project._replace(dialect=None))]
     return found
 
 
@@ -140,12 +138,10 @@ def _by_includes(survey: Survey) -> list[Candidate]:
 
 def _by_size(survey: Survey, found: list[Candidate]) -> list[Candidate]:
     sizes = sorted(survey.includes.size(each.files) for each in found)
-    if len(sizes) > 1 and sizes[-1] >= _DWARFS * sizes[-2]:
-        return _prefer(
-            found,
-            lambda each: len(each.files) > 4 and survey.includes.size(each.files) == sizes[-1],
-        )
-    return found
+    if len(sizes) < 2 or sizes[-1] < _DWARFS * sizes[-2]:
+        return found
+    largest = max(found, key=lambda each: survey.includes.size(each.files))
+    return [largest] if len(largest.files) > 4 else found
 
 
 def main_one(survey: Survey, found: list[Candidate]) -> list[Candidate]:
@@ -188,7 +184,7 @@ def _is_minor(survey: Survey, candidate: Candidate) -> bool:
 def discover(survey: Survey) -> Project:
     """The one program of a folder with no project file. Its `reason` says why it was chosen."""
     found = in_assembly(survey)
-    if files := [file for file in survey.project_files() if not survey.tree.is_aside(file)]:
+    if files := [file for file in survey.tree.not_aside(FILE_NAME) if file.name == FILE_NAME]:
         folders = [file.parent for file in files]
         projects = [read_project(file) for file in files[:200]]
         projects += [
@@ -223,34 +219,27 @@ def discover(survey: Survey) -> Project:
     return chosen.project._replace(reason=f"{chosen.project.reason} (also here: {also})")
 
 
-def _built_program(survey: Survey, why: str) -> Project | None:
-    """The binary that stands in for sources which we cannot build, if there is one."""
-    files = foreign.binaries(survey.tree)
-    projects = [Project(survey.tree.folder, program=file) for file in files]
-    if len(projects) > 1:
-        raise _several(survey, projects)
-    if not projects:
-        return None
-    state = foreign.debug_state(survey.tree, files[0])
-    return projects[0]._replace(reason=f"it is already built, {state}; {why}")
-
-
 def _not_in_assembly(survey: Survey) -> Project:
+    """The binary that stands in for sources which we cannot build, or else a lone file of C."""
     place, tree = _place(survey), survey.tree
-    is_in_c = foreign.is_in_c(survey)
-    why = "to have it rebuilt by the project's own tools, see 'msxbench init'"
-    if project := _built_program(survey, why if is_in_c else "there is no source to assemble"):
-        return project
+    built = foreign.binaries(tree)
+    if len(built) > 1:
+        raise _several(survey, [Project(tree.folder, program=file) for file in built])
+    if built:
+        why = "there is no source to assemble"
+        if foreign.is_in_c(survey):
+            why = "to have it rebuilt by the project's own tools, see 'msxbench init'"
+        return Project(tree.folder, program=built[0], reason=foreign.as_built(tree, built[0], why))
     build, mains = foreign.build_command(survey), foreign.c_mains(tree)
     if build and foreign.has_own_tools(survey):
         raise MsxbenchError(
             f"{place} is built by {short_path(build[1])} with tools of its own, and has no binary "
             "yet. Build it; or have msxbench do so, with 'msxbench init' and then --trust"
         )
-    if len(mains) == 1 and len(tree.with_suffix(".c")) == 1:
+    if mains and len(mains) == len(tree.with_suffix(".c")):
+        if len(mains) > 1:
+            raise _several(survey, [Project(tree.folder, source=main) for main in mains])
         return Project(tree.folder, source=mains[0], reason="it is the only source")
-    if len(mains) > 1 and len(mains) == len(tree.with_suffix(".c")):
-        raise _several(survey, [Project(tree.folder, source=main) for main in mains])
     limit = "" if tree.is_whole else f" (it is too large to search past {MOST_ENTRIES:,} files)"
     raise MsxbenchError(
         f"there is no {FILE_NAME} in {place}, and no program was found there{limit}; "

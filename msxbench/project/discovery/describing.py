@@ -1,7 +1,5 @@
 """The project file for what discovery has worked out."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -41,10 +39,11 @@ def project_for(
         project = found[0] if found else Project(folder, chosen, reason="you named it")
     else:
         candidates = in_assembly(survey)
-        is_foreign = all(each.doubt for each in candidates) and bool(
-            candidates or foreign.has_own_tools(survey)
-        )
-        if proposal := foreign.proposal(survey) if is_foreign else None:
+        if candidates:
+            is_foreign = all(each.doubt for each in candidates)
+        else:
+            is_foreign = foreign.has_own_tools(survey)
+        if is_foreign and (proposal := foreign.proposal(survey)):
             return proposal
         project = discover(survey)
     if project.program:
@@ -56,14 +55,14 @@ def project_for(
         defines={**project.defines, **defines},
         include=list(dict.fromkeys([*(Path(at).resolve() for at in include), *project.include])),
     )
-    settled = _settled(project, folder)
-    if not settled and project.source:
-        steps = foreign.steps_for(survey, survey.includes.missing.get(project.source, []))
-        if steps:
-            return project._replace(steps=steps)
-    if not settled and not chosen and _needs_own_tools(survey, project):
+    assert project.source
+    if settled := _settled(project, project.source, folder):
+        return settled
+    if steps := foreign.steps_for(survey, survey.includes.missing.get(project.source, [])):
+        return project._replace(steps=steps)
+    if not chosen and _needs_own_tools(survey, project):
         return foreign.proposal(survey, project.output) or project
-    return settled or project
+    return project
 
 
 def _needs_own_tools(survey: Survey, project: Project) -> bool:
@@ -76,10 +75,8 @@ def _needs_own_tools(survey: Survey, project: Project) -> bool:
     return (is_scripted and not project.dialect) or any(map(_NEEDS_TOOLS.search, messages))
 
 
-def _settled(project: Project, folder: Path) -> Project | None:
+def _settled(project: Project, source: Path, folder: Path) -> Project | None:
     """With what only a build can tell, and a project file does not guess. None if that fails."""
-    source = project.source
-    assert source
     if source.suffix.lower() == ".c":
         return project
     with suppress(MsxbenchError):
@@ -108,20 +105,19 @@ def project_text(project: Project, folder: Path) -> str:
     def name(path: Path) -> str:
         return Path(os.path.relpath(path, folder)).as_posix()
 
-    keys: dict[str, object] = {}
+    keys: dict[str, object]
     lines = []
     if project.source:
-        run_from = project.run_folders[0] if len(project.run_folders) == 1 else None
         keys = {
             "source": name(project.source),
             "dialect": project.dialect,
             "output": project.output and name(project.output),
             "format": project.format != "raw" and project.format,
             "include": [name(path) for path in project.include],
-            "run_from": run_from and project.source.parent != folder and name(run_from),
         }
-        if run_from and run_from != folder:
-            keys["run_from"] = name(run_from)
+        is_all_here = {*project.run_folders, project.source.parent} == {folder}
+        if len(project.run_folders) == 1 and not is_all_here:
+            keys["run_from"] = name(project.run_folders[0])
         if project.loader:
             keys = {"loader": name(project.loader), **keys, "source": None, "output": None}
     elif project.program:

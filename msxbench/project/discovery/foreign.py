@@ -1,16 +1,15 @@
 """Builds that only the project's own tools can do, and the binaries that those have left."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 from msxbench.msx.cartridge import header_offset
 from msxbench.project.discovery.assemblers import tool_name
 from msxbench.project.discovery.candidates import Survey, is_makefile, is_readme
-from msxbench.project.discovery.shell import Command
+from msxbench.project.discovery.shell import Invocation
 from msxbench.project.discovery.tree import Tree
 from msxbench.project.project_file import SOURCE_SUFFIXES, Project, Step
 
@@ -19,15 +18,16 @@ _DEBUG_FILES = (".cdb", ".noi", ".map", ".sym", ".symbol")
 _MSXGL = "project_config.js"
 _Z80_TOOLS = {"sdcc", "sdasz80", "sdldz80", "zcc", "wlalink", "lk80", "msxbas2rom"}
 _EMULATOR = re.compile("openmsx|bluemsx|fmsx|emulicious|webmsx")
-_BLOAD = b"\xfe"
 
 
 def has_debug_files(tree: Tree, binary: Path) -> bool:
-    return any(tree.find(binary.stem + suffix, binary.parent) for suffix in _DEBUG_FILES)
+    return bool(tree.find_any(binary.stem, _DEBUG_FILES, binary.parent))
 
 
-def debug_state(tree: Tree, binary: Path) -> str:
-    return "with its debug files" if has_debug_files(tree, binary) else "and has no debug files"
+def as_built(tree: Tree, binary: Path, why: str) -> str:
+    """The reason for opening a binary in the place of its source."""
+    state = "with its debug files" if has_debug_files(tree, binary) else "and has no debug files"
+    return f"it is already built, {state}; {why}"
 
 
 def _is_program(tree: Tree, file: Path) -> bool:
@@ -35,10 +35,8 @@ def _is_program(tree: Tree, file: Path) -> bool:
     with suppress(OSError), file.open("rb") as stream:
         start = stream.read(0x4010)
     suffix = file.suffix.lower()
-    if suffix in (".com", ".ihx"):
-        return has_debug_files(tree, file)
-    if suffix == ".bin" and start.startswith(_BLOAD):
-        return has_debug_files(tree, file)  # without them it is as likely a picture
+    if suffix in (".com", ".ihx") or (suffix == ".bin" and start.startswith(b"\xfe")):
+        return has_debug_files(tree, file)  # without them, a BLOAD file is as likely a picture
     if suffix == ".dsk":
         return tree.name(file).count("/") < 2  # deeper ones are mostly those of a tool
     return header_offset(start) is not None
@@ -47,10 +45,8 @@ def _is_program(tree: Tree, file: Path) -> bool:
 def binaries(tree: Tree) -> list[Path]:
     """The built programs; if some have debug files, only those. Each name comes once."""
     files = [file for file in tree.with_suffix(*BINARIES)[:500] if _is_program(tree, file)]
-    files = [file for file in files if has_debug_files(tree, file)] or files
-    files = [file for file in files if not tree.is_aside(file)] or [
-        file for file in files if has_debug_files(tree, file)
-    ]
+    described = [file for file in files if has_debug_files(tree, file)]
+    files = [file for file in described or files if not tree.is_aside(file)] or described
     files.sort(key=lambda file: BINARIES.index("." + file.name.lower().rpartition(".")[2]))
     by_name: dict[str, Path] = {}
     for file in files:
@@ -59,7 +55,7 @@ def binaries(tree: Tree) -> list[Path]:
 
 
 def c_mains(tree: Tree) -> list[Path]:
-    files = [file for file in tree.with_suffix(".c") if not tree.is_aside(file)][:300]
+    files = tree.not_aside(".c")[:300]
     return [file for file in files if re.search(r"\bmain\s*\(", tree.text(file))]
 
 
@@ -107,19 +103,16 @@ def build_command(survey: Survey) -> tuple[str, Path] | None:
     return None
 
 
-def _hex2bin_output(command: Command) -> str:
-    words = command.words
-    if tool_name(words[0]) != "hex2bin":
+def _hex2bin_output(command: Invocation) -> str:
+    if tool_name(command.words[0]) != "hex2bin":
         return ""
-    suffix = words[words.index("-e") + 1] if "-e" in words[:-1] else "bin"
-    return f"{words[-1].rpartition('.')[0]}.{suffix}"
+    suffix = dict(pairwise(command.words)).get("-e", "bin")
+    return f"{command.words[-1].rpartition('.')[0]}.{suffix}"
 
 
-def _writes_other_binary(command: Command) -> bool:
-    words = command.words
-    output = words[words.index("-o") + 1] if "-o" in words[:-1] else ""
-    is_converter = tool_name(words[0]).startswith("ihx2")
-    return is_converter and bool(output) and output != command.target
+def _writes_other_binary(command: Invocation) -> bool:
+    output = dict(pairwise(command.words)).get("-o", command.target)
+    return tool_name(command.words[0]).startswith("ihx2") and output != command.target
 
 
 def _without_emulator(survey: Survey, script: Path, run: str) -> str:
@@ -165,8 +158,7 @@ def proposal(survey: Survey, program: Path | None = None) -> Project | None:
     tree, found = survey.tree, build_command(survey)
     if not found:
         return None
-    script = found[1]
-    command = _without_emulator(survey, script, found[0])
+    run, script = found
     built = binaries(tree)
     if not program and len(built) == 1 and has_debug_files(tree, built[0]):
         program = built[0]
@@ -179,7 +171,8 @@ def proposal(survey: Survey, program: Path | None = None) -> Project | None:
         if not _is_generated(tree, file)
     }
     inputs = [tree.name(script), *sorted(f"{folder}*{suffix}" for folder, suffix in places)]
-    step = Step(command, inputs, [tree.name(program)] if program else [])
+    outputs = [tree.name(program)] if program else []
+    step = Step(_without_emulator(survey, script, run), inputs, outputs)
     reason = f"{tree.name(script)} builds it with tools of its own"
     return Project(tree.folder, program=program, steps=[step], reason=reason)
 
@@ -200,19 +193,17 @@ def steps_for(survey: Survey, missing: list[str]) -> list[Step]:
     return steps
 
 
-def _step_making(tree: Tree, command: Command, wanted: str) -> Step | None:
+def _step_making(tree: Tree, command: Invocation, wanted: str) -> Step | None:
     tail = "/" + re.sub(r"^(?:\.+/)+", "", wanted.lower())
     words = [word.replace("\\", "/") for word in command.words]
-    names = [command.target.replace("\\", "/")] if command.target else []
+    target = command.target.replace("\\", "/")
+    names = [target]
     if tool_name(words[0]) not in ("rm", "del", "echo", "touch") and "$" not in "".join(words):
         names += words[1:]
     name = next((name for name in names if f"/{name.lower()}".endswith(tail)), None)
     if not name:
         return None
-    if name == command.target.replace("\\", "/"):
-        run = shlex.join(["make", command.target])
-    else:
-        run = shlex.join(words)
+    run = shlex.join(["make", command.target] if name == target else words)
     if command.folder != tree.folder:
         run = f"cd {shlex.quote(tree.name(command.folder))} && {run}"
     files = (tree.find(word, command.folder) for word in (*words, *command.prerequisites))

@@ -1,7 +1,5 @@
 """Which sources include which, and which of them look like a whole program."""
 
-from __future__ import annotations
-
 import os
 import re
 from functools import cached_property

@@ -12,7 +12,6 @@ from msxbench.project.discovery.candidates import Survey
 from msxbench.project.project_file import Project
 
 MOST_LOADERS = 200
-_OUTPUT = re.compile(r"""(?im)^[ \t]*\.?(?:output|fname)[ \t]+["']?([^"'\s,;]+)""")
 
 
 def file_of(survey: Survey, project: Project) -> str:
@@ -20,8 +19,8 @@ def file_of(survey: Survey, project: Project) -> str:
     assert project.source
     if project.output:
         return disk_name(project.output.name)
-    if named := _OUTPUT.search(survey.tree.text(project.source)):
-        return disk_name(re.split(r"[/\\]", named[1])[-1])
+    if named := survey.includes.output_name([project.source]):
+        return disk_name(re.split(r"[/\\]", named)[-1])
     return disk_name(project.source.with_suffix(".bin").name)
 
 
@@ -38,7 +37,7 @@ def with_its_loader(
     tree = survey.tree
     others = (each.project for each in (*survey.unscripted, *survey.scripted) if not each.doubt)
     makers = {file_of(survey, project): project for project in others if project.source} | wanted
-    loaders = [file for file in tree.with_suffix(".bas") if not tree.is_aside(file)]
+    loaders = tree.not_aside(".bas")
     loaders.sort(key=lambda file: (disk_name(file.name) != AUTOEXEC, len(file.parts)))
     for loader in loaders[:MOST_LOADERS]:
         beside = {disk_name(file.name): file for file in tree.files if file.parent == loader.parent}

@@ -1,7 +1,5 @@
 """The commands of a makefile, with its variables and pattern rules worked out."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Iterator
@@ -9,9 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from msxbench.project.discovery.shell import Command, Script, joined_lines, matches
+from msxbench.errors import BuildError, Diagnostic, Span
+from msxbench.project.discovery.assemblers import is_link, tool_name
+from msxbench.project.discovery.make_variables import ASSIGNMENT, TooIntricate, Variables, stem_of
+from msxbench.project.discovery.shell import Invocation, Script, joined_lines, matches
 from msxbench.project.discovery.tree import Tree
-from msxbench.project.guessing.make_variables import ASSIGNMENT, TooIntricate, Variables, stem_of
 
 _CONDITIONS = ("ifeq", "ifneq", "ifdef", "ifndef")
 _LONGEST_CHAIN = 4  # of pattern rules
@@ -29,7 +29,7 @@ class _Makefile:
     """`assumes` is the answer to each condition that cannot be worked out."""
 
     def __init__(self, tree: Tree, file: Path, assumes: bool) -> None:
-        self.commands: list[Command] = []
+        self.commands: list[Invocation] = []
         self.has_assumed = False
         self._tree, self._file, self._assumes = tree, file, assumes
         self._variables = Variables(lambda pattern: matches(pattern, file.parent))
@@ -163,7 +163,7 @@ class _Makefile:
             self._variables.clear()
             self._variables.update(before)
 
-    def _recipe(self, target: str, rule: _Rule, needed: list[str]) -> list[Command]:
+    def _recipe(self, target: str, rule: _Rule, needed: list[str]) -> list[Invocation]:
         if not rule.recipe:
             return []
         names = [self._existing(name) or name for name in dict.fromkeys(needed)]
@@ -180,7 +180,7 @@ class _Makefile:
         return [each._replace(target=target, prerequisites=tuple(names)) for each in commands]
 
 
-def make_commands(tree: Tree, file: Path) -> Iterator[Command]:
+def make_commands(tree: Tree, file: Path) -> Iterator[Invocation]:
     """Those of every rule. A condition that hangs on a command is read both ways."""
     for assumes in (False, True):
         makefile = _Makefile(tree, file, assumes)
@@ -190,3 +190,28 @@ def make_commands(tree: Tree, file: Path) -> Iterator[Command]:
         yield from makefile.commands
         if not makefile.has_assumed:
             break
+
+
+def link_command(makefile: Path) -> tuple[int, str]:
+    """The index of the line that links, and what a link file would say in its place."""
+
+    def refusal(reason: str) -> BuildError:
+        advice = "write the link file by hand, as docs/existing-projects.md shows"
+        return BuildError([Diagnostic(f"{reason}; {advice}", Span(str(makefile), 1))])
+
+    commands = make_commands(Tree(makefile.parent), makefile)
+    links = {" ".join(each.words[1:]): each for each in commands if is_link(each.words)}
+    if len(links) != 1 or "$" in "".join(links):
+        raise refusal("this makefile has no single, plain call of sdcc or sdld that links")
+    arguments, link = links.popitem()
+    index = link.line - 1 if link.file == makefile else 0
+    if tool_name(link.words[0]).startswith("sdld"):
+        return index, arguments
+    if "--no-std-crt0" not in arguments:
+        raise refusal("SDCC adds a start-up module of its own to this program")
+    bases = {"code": "0x200", "data": "0x8000"}
+    bases.update(re.findall(r"--(code|data)-loc[ =]+(\S+)", arguments))
+    options = [f"-b _{area.upper()}={address}" for area, address in bases.items()]
+    options += re.findall(r"-Wl,?(-[bg]\S+)", arguments)
+    modules = [word for word in link.words if word.endswith((".rel", ".o", ".c"))]
+    return index, " ".join([*options, "-i", "output", *modules])

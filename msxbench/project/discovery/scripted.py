@@ -1,7 +1,5 @@
 """The settings that a build script gives to a source which the user has named."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The commands in a shell script, a batch file or a line of a makefile."""
 
-from __future__ import annotations
-
 import glob
 import re
 from collections.abc import Iterator
@@ -9,8 +7,8 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from msxbench.project.discovery.make_variables import UNKNOWN
 from msxbench.project.discovery.tree import Tree
-from msxbench.project.guessing.make_variables import UNKNOWN
 
 LONGEST_LINE = 20_000
 _MOST_COMMANDS = 5_000
@@ -18,6 +16,7 @@ _TOKEN = re.compile(
     r"""(?P<redirection>\d?[<>]+&?\s*(?:"[^"]*"|[^\s;|&)]*))|(?P<end>[;|&()]+)"""
     r"""|(?P<word>(?:"[^"]*"|'[^']*'|[^\s;|&()<>"'])+)"""
 )
+_QUOTED = re.compile(r""""([^"]*)"|'([^']*)'""")
 _SHELL_VARIABLE = re.compile(
     r"\$\{(\w+)(?:(:?[-=]|%%?)([^}]*))?\}|\$([A-Za-z]\w*|[\d@*])|\$\([^()]*\)|`[^`]*`|\$\{[^}]*\}"
 )
@@ -38,7 +37,7 @@ _ASSEMBLER = re.compile("sjasm|sjasmplus|pasmo|tniasm|asmsx|glass|zma", re.IGNOR
 ARGUMENTS = "$*"  # stands for what the user would type after the script's name
 
 
-class Command(NamedTuple):
+class Invocation(NamedTuple):
     """A `$` in a word marks what cannot be known without running the script."""
 
     words: list[str]
@@ -62,19 +61,15 @@ def _unset(name: str) -> str:
     return name.lower() if _ASSEMBLER.fullmatch(name) else UNKNOWN
 
 
-def _without_quotes(word: str) -> str:
-    word = word.replace('\\"', "\0")
-    return re.sub(r""""([^"]*)"|'([^']*)'""", r"\1\2", word).replace("\0", '"')
-
-
 def split(line: str) -> Iterator[list[str]]:
     """The words of each command in a line."""
     words: list[str] = []
     for token in _TOKEN.finditer(line[:LONGEST_LINE]):
-        if token["word"] and token["word"].startswith("#"):
+        if token[0].startswith("#"):
             break
         if token["word"]:
-            words.append(_without_quotes(token["word"]))
+            word = token["word"].replace('\\"', "\0")
+            words.append(_QUOTED.sub(r"\1\2", word).replace("\0", '"'))
         elif token["end"] and words:
             yield words
             words = []
@@ -101,7 +96,7 @@ class Script:
     """
 
     def __init__(self, tree: Tree, file: Path, folder: Path, assumes: bool = True) -> None:
-        self.commands: list[Command] = []
+        self.commands: list[Invocation] = []
         self._tree, self._file, self._folder, self._assumes = tree, file, folder, assumes
         self._variables: dict[str, str] = {}
         self._pushed: list[Path] = []
@@ -201,8 +196,7 @@ class Script:
 
     def _read_settings(self, name: str) -> None:
         """Take the variables that another script sets. Its commands are read in their own turn."""
-        files = (self._tree.find(name + end, self._folder) for end in ("", ".bat", ".cmd"))
-        file = next(filter(None, files), None)
+        file = self._tree.find_any(name, ("", ".bat", ".cmd"), self._folder)
         if file and file not in self._files_read and len(self._files_read) < 10:
             self._files_read.add(file)
             count, folder = len(self.commands), self._folder
@@ -225,17 +219,17 @@ class Script:
         elif name == "popd" and self._pushed:
             self._folder = self._pushed.pop()
         elif words and len(self.commands) < _MOST_COMMANDS:
-            self.commands.append(Command(words, self._folder, self._file, number))
+            self.commands.append(Invocation(words, self._folder, self._file, number))
 
 
-def script_commands(tree: Tree, file: Path) -> Iterator[Command]:
+def script_commands(tree: Tree, file: Path) -> Iterator[Invocation]:
     for assumes in (False, True):
         script = Script(tree, file, file.parent, assumes)
         script.read(file)
         yield from script.commands
 
 
-def readme_commands(tree: Tree, file: Path) -> Iterator[Command]:
+def readme_commands(tree: Tree, file: Path) -> Iterator[Invocation]:
     """Whatever in a README could be a command: its lines, and what it has in backquotes."""
     script = Script(tree, file, file.parent)
     for number, line in enumerate(tree.text(file).split("\n")[:2_000], 1):

@@ -1,23 +1,21 @@
 """The commands among an editor's tasks: VS Code's tasks.json and Sublime Text's build systems."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from msxbench.project.discovery.shell import Command, Script, split
+from msxbench.project.discovery.make_variables import UNKNOWN
+from msxbench.project.discovery.shell import Invocation, Script, split
 from msxbench.project.discovery.tree import Tree
-from msxbench.project.guessing.make_variables import UNKNOWN
 
 _STRING = r'("(?:\\.|[^"\\\n])*")'
 _COMMENT = re.compile(rf"{_STRING}|//.*|/\*(?s:.*?)(?:\*/|\Z)")
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
 
 
-def task_commands(tree: Tree, file: Path) -> Iterator[Command]:
+def task_commands(tree: Tree, file: Path) -> Iterator[Invocation]:
     text = tree.text(file)
     try:
         top = json.loads(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)), strict=False)
@@ -45,7 +43,7 @@ def _is_default(task: dict[str, Any]) -> bool:
     return isinstance(group, dict) and group.get("kind") == "build" and "isDefault" in group
 
 
-def _commands(tree: Tree, file: Path, folder: Path, task: dict[str, Any]) -> list[Command]:
+def _commands(tree: Tree, file: Path, folder: Path, task: dict[str, Any]) -> list[Invocation]:
     known = dict.fromkeys(("workspaceFolder", "workspaceRoot", "cwd", "project_path"), ".")
     known |= {"workspaceFolderBasename": folder.name, "pathSeparator": "/", "/": "/"}
 

@@ -1,11 +1,11 @@
 """The files of a folder, nearest first, within limits that keep a huge tree quick."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import deque
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from msxbench.assembler.source.finding import Finder
@@ -33,12 +33,12 @@ class Tree:
             self.above = []
         self.top = self.above[-1] if self.above else self.folder
         self.is_whole = True  # until a limit is met
-        self.files = self._walk()
         self._texts: dict[Path, str] = {}
         self._bytes_read = 0
         self._finder = Finder()
 
-    def _walk(self) -> list[Path]:
+    @cached_property
+    def files(self) -> list[Path]:
         files: list[Path] = []
         waiting, count = deque([self.folder]), 0
         while waiting and self.is_whole:
@@ -61,6 +61,9 @@ class Tree:
     def with_suffix(self, *suffixes: str) -> list[Path]:
         return [file for file in self.files if file.name.lower().endswith(suffixes)]
 
+    def not_aside(self, *suffixes: str) -> list[Path]:
+        return [file for file in self.with_suffix(*suffixes) if not self.is_aside(file)]
+
     def text(self, file: Path) -> str:
         """With plain line ends. It is empty if the file cannot be read, or a limit is met."""
         if file not in self._texts:
@@ -81,6 +84,9 @@ class Tree:
             return None
         found = self._finder.files(name, folder)
         return found[0] if len(found) == 1 and found[0].is_relative_to(self.top) else None
+
+    def find_any(self, name: str, endings: Iterable[str], folder: Path) -> Path | None:
+        return next(filter(None, (self.find(name + end, folder) for end in endings)), None)
 
     def place(self, name: str, folder: Path) -> Path:
         """Where a name leads, in the letter case of what is there already. It need not exist."""

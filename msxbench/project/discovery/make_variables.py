@@ -1,7 +1,5 @@
 """The variables and functions of GNU make. What only running something could tell is `UNKNOWN`."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Callable
@@ -60,7 +58,7 @@ def _arguments(text: str, start: int) -> tuple[list[str], int]:
 class Variables(dict[str, str]):
     """`wildcard` gives the files that fit a pattern."""
 
-    def __init__(self, wildcard: Callable[[str], list[str]] = lambda _: [UNKNOWN]) -> None:
+    def __init__(self, wildcard: Callable[[str], list[str]]) -> None:
         self._wildcard = wildcard
         self._work = self._depth = 0
 
