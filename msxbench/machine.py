@@ -16,10 +16,10 @@ from msxbench.program import Program
 from msxbench.project import targets as project
 from msxbench.replay import Replay
 from msxbench.runtime.backtrace import read_stack
-from msxbench.runtime.boot.choices import MachineOptions, change, choose
 from msxbench.runtime.calls import functions
 from msxbench.runtime.calls.caller import MAX_CYCLES, Caller, Result
 from msxbench.runtime.calls.routine import Routine
+from msxbench.runtime.choosing.choices import MachineOptions, change, choose
 from msxbench.runtime.disk import Disk
 from msxbench.runtime.memory import Memory, Pokes, Vram
 from msxbench.runtime.observers import on_new_machine
