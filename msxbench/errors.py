@@ -1,7 +1,5 @@
 """The one exception family, and diagnostics that point into source."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from os import PathLike
@@ -50,7 +48,7 @@ class Span(NamedTuple):
     text: str = ""
     column: int = 0
     length: int = 0
-    expansion: Expansion | None = None
+    expansion: "Expansion | None" = None
 
     @property
     def printable(self) -> str:

@@ -1,7 +1,5 @@
 """A built program: its image, symbols and source map."""
 
-from __future__ import annotations
-
 import re
 import sys
 from bisect import bisect_right
@@ -17,7 +15,7 @@ from msxbench.msx.memory import BANK_SIZE, PAGE_SIZE
 if TYPE_CHECKING:
     from msxbench.datatypes import Declarations
 
-_END = re.compile(r"(^|[._])(end|END)($|[._])|End($|[A-Z_])")
+_END = r"(^|[._])(end|END)($|[._])|End($|[A-Z_])"
 _DATA = ("data", "variable")
 _ADDRESS = attrgetter("address")
 _OFFSET = attrgetter("offset")
@@ -93,9 +91,9 @@ class Program:
     """
 
     recipe: Recipe | None = None
-    parts: Mapping[str, Program] = {}  # the files that a loader brings in, by their names on disk
+    parts: Mapping[str, "Program"] = {}  # the files that a loader brings in, by their names on disk
     patterns: Sequence[Path] = ()  # of the inputs of steps; a new match calls for a new build
-    declarations: Declarations | None = None
+    declarations: "Declarations | None" = None
 
     def __init__(
         self,
@@ -266,7 +264,7 @@ class Program:
         def demerit(label: Label) -> tuple[bool, bool, int]:
             name = label.name
             is_numbered = name[0] in "@0123456789" or name.endswith("$")
-            return is_numbered, _END.search(name) is not None, name.count(".")
+            return is_numbered, re.search(_END, name) is not None, name.count(".")
 
         return sorted(self.labels, key=demerit)[::-1]
 

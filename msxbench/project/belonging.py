@@ -11,7 +11,7 @@ from msxbench.errors import MsxbenchError
 from msxbench.files import read_file
 from msxbench.project.project_file import FILE_NAME, Project, read_project
 
-_INCLUDE = re.compile(rb"""(?i)\binclude\s+(?:once\s+)?(?:["'<]([^"'>\n]+)|([^\s;,]+))""")
+_INCLUDE = rb"""(?i)\binclude\s+(?:once\s+)?(?:["'<]([^"'>\n]+)|([^\s;,]+))"""
 
 
 def project_of(path: Path) -> Project:
@@ -59,7 +59,7 @@ def _included_by(main: Path, project: Project, finder: Finder) -> Iterator[Path]
         path = waiting.pop()
         folders = [path.parent, *project.include, *project.run_folders]
         for line in read_file(path, limits.FILE_BYTES).splitlines():
-            if match := _INCLUDE.search(line.partition(b";")[0]):
+            if match := re.search(_INCLUDE, line.partition(b";")[0]):
                 name = os.fsdecode(match[1] or match[2])
                 files = {file for folder in folders for file in finder.files(name, folder)} - seen
                 yield from files

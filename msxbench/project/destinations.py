@@ -24,7 +24,7 @@ _PICTURE_SUFFIXES = (".png", ".gif", ".bmp", ".pcx", ".jpg")
 _STORE_SUFFIXES = (".dsk", ".sav", ".sram", ".state", ".zip")
 _HANDMADE_SUFFIXES = (*SOURCE_SUFFIXES, *_PICTURE_SUFFIXES, *_STORE_SUFFIXES, ".txt", ".md", ".wav")
 _FOREIGN_STARTS = (b"#!/", b"\x89PNG", b"GIF8", b"PK\3\4", b"\x7fELF")
-_CONTROL_CODE = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f\xff]")
+_CONTROL_CODE = rb"[\x00-\x08\x0e-\x19\x1c-\x1f\xff]"
 _VERSION_CONTROL = (".git", "git~1", ".hg", ".svn")  # the second is Windows's short name
 _LONGEST_NAME = 255  # bytes
 
@@ -156,7 +156,7 @@ def _has_form_of_output(path: Path, data: bytes) -> bool:
     suffix = path.suffix.lower()
     if suffix in _TEXT_OUTPUTS:
         return re.fullmatch(_TEXT_OUTPUTS[suffix], data) is not None
-    is_prose = b" " in data and data.count(b"\n") > 1 and not _CONTROL_CODE.search(data)
+    is_prose = b" " in data and data.count(b"\n") > 1 and not re.search(_CONTROL_CODE, data)
     return suffix in _PROGRAM_SUFFIXES and not is_prose and not data.startswith(_FOREIGN_STARTS)
 
 
@@ -176,7 +176,7 @@ def _is_earlier_output(path: Path, new: bytes, read_by_others: bool) -> bool:
         return True
     if path.suffix.lower() in _HANDMADE_SUFFIXES or old.startswith(_FOREIGN_STARTS):
         return False
-    if not _CONTROL_CODE.search(old):  # it is text
+    if not re.search(_CONTROL_CODE, old):  # it is text
         return False
     return len(old) == len(new) or old[:2] == new[:2] == b"AB" or _is_mostly_in(old, new)
 

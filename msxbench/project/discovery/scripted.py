@@ -7,10 +7,9 @@ from pathlib import Path
 from msxbench.project.belonging import repository_folders
 from msxbench.project.project_file import Project
 
-_SCRIPT = re.compile(
-    r".*\.(?:bat|cmd|sh|bash|zsh|command|ps1|mak|sublime-\w+)|tasks\.json"
-    r"|(?:gnu)?makefile(?:\.\w+)?|(?:build|make|compile|assemble)[\w-]*",
-    re.IGNORECASE,
+_SCRIPT = (
+    r"(?i).*\.(?:bat|cmd|sh|bash|zsh|command|ps1|mak|sublime-\w+)|tasks\.json"
+    r"|(?:gnu)?makefile(?:\.\w+)?|(?:build|make|compile|assemble)[\w-]*"
 )
 _LONGEST_SCRIPT = 1 << 20
 
@@ -55,7 +54,7 @@ def _has_script_for(source: Path, folder: Path) -> bool:
     name = source.stem.lower().encode(errors="replace")
     with suppress(OSError):
         for file in (*folder.iterdir(), folder / ".vscode" / "tasks.json"):
-            if _SCRIPT.fullmatch(file.name) and file.is_file():
+            if re.fullmatch(_SCRIPT, file.name) and file.is_file():
                 with file.open("rb") as stream:
                     if name in stream.read(_LONGEST_SCRIPT).lower():
                         return True
