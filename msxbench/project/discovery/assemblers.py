@@ -92,10 +92,9 @@ def call_of(words: list[str]) -> AssemblerCall | None:
     """None if the command is not an assembler's, or is for another machine."""
     name, arguments = tool_name(words[0]), words[1:]
     if name == "java":
-        for at, word in enumerate(words):
-            rest = words[at + 1 :] if "-jar" in words else words[at + 2 :]  # a class after its path
-            if word in ("-jar", "-cp", "-classpath") and rest:
-                return call_of(rest)
+        for option, distance in ("-jar", 1), ("-cp", 2), ("-classpath", 2):  # a path, then a class
+            if option in words[:-distance]:
+                return call_of(words[words.index(option) + distance :])
     if name == "z80asm" and {"-b", "--make-bin"} & set(arguments):
         name = "z88dk-z80asm"
     if name == "mdl":

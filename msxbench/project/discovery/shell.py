@@ -17,6 +17,7 @@ _TOKEN = re.compile(
     r"""|(?P<word>(?:"[^"]*"|'[^']*'|[^\s;|&()<>"'])+)"""
 )
 _QUOTED = re.compile(r""""([^"]*)"|'([^']*)'""")
+_COMMENT = re.compile(r"""("[^"]*"|'[^']*')|(?<![^\s;])#.*""")
 _SHELL_VARIABLE = re.compile(
     r"\$\{(\w+)(?:(:?[-=]|%%?)([^}]*))?\}|\$([A-Za-z]\w*|[\d@*])|\$\([^()]*\)|`[^`]*`|\$\{[^}]*\}"
 )
@@ -106,7 +107,7 @@ class Script:
 
     def read_shell(self, number: int, line: str) -> None:
         line = _OWN_FOLDER.sub(lambda _: str(self._file.parent), line[:LONGEST_LINE])
-        for part in re.split(r";|&&", line):
+        for part in re.split(r";|&&", _COMMENT.sub(r"\1", line)):
             first = "".join(part.split()[:1])
             if first in ("if", "case"):
                 self._branches.append(self._assumes)
@@ -116,8 +117,6 @@ class Script:
                 self._branches.pop()
             elif first == "done":
                 self._loop = ("", [""])
-            elif first.startswith("#"):
-                return
             counter, items = self._loop
             for item in items:
                 self._variables[counter] = item
