@@ -146,7 +146,7 @@ def test_a_step_starts_no_emulator(project, files, run):
     ],
 )
 def test_the_step_that_makes_a_missing_file(project, files, steps):
-    survey = Survey(project(files | {"in": "", "d/x": ""}))
+    survey = Survey(project(files | {"in": "", "d/y": ""}))
     assert foreign.steps_for(survey, ["../m.bin", "../m.bin"]) == steps
     assert foreign.steps_for(survey, ["m.bin", "other"]) == []
 
