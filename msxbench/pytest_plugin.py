@@ -112,6 +112,13 @@ def _has_assembly(folder: Path) -> bool:
     return any(file.suffix.lower() in (".asm", ".s", ".z80", ".gen", ".rom") for file in files)
 
 
+def _unknown_arguments(item: pytest.Function) -> list[str]:
+    from msxbench.testing.private import fixture_scopes
+
+    known = {*fixture_scopes(item), "request"}
+    return [name for name in item.fixturenames if name not in known]
+
+
 class _Run:
     """The hooks that keep something from one test to the next."""
 
@@ -127,10 +134,13 @@ class _Run:
         config.add_cleanup(lambda: on_new_machine.remove(self._adopt))
 
     def _adopt(self, machine: Machine) -> None:
+        self._needed_bench().adopt(machine, _options(self._item))
+
+    def _needed_bench(self) -> Bench:
         from msxbench.testing.bench import Bench
 
         self._bench = self._bench or Bench()
-        self._bench.adopt(machine, _options(self._item))
+        return self._bench
 
     def _target(self, item: pytest.Item) -> Any:
         """The mark's target, from the test's folder or one above; or else the nearest project."""
@@ -150,11 +160,7 @@ class _Run:
 
     def _finds_program(self, item: pytest.Function) -> bool:
         """Whether a test that asks for an unknown fixture has a program near it."""
-        if not _has_assembly(_top_folder(item)):
-            return False
-        from msxbench.testing.private import fixture_scopes
-
-        if {*fixture_scopes(item), "request"}.issuperset(item.fixturenames):
+        if not _has_assembly(_top_folder(item)) or not _unknown_arguments(item):
             return False
         if self._has_program is None:
             from msxbench.project.discovery.candidates import Survey
@@ -210,10 +216,7 @@ class _Run:
             return
         labels = []
         if item.fixturenames and (self._target(item) is not None or self._finds_program(item)):
-            from msxbench.testing.private import fixture_scopes
-
-            known = {*fixture_scopes(item), "request"}
-            labels = [name for name in item.fixturenames if name not in known]
+            labels = _unknown_arguments(item)
         if labels or "program" in item.fixturenames:
             self._change_program(item)
         for name in labels:
@@ -228,10 +231,7 @@ class _Run:
         is_ours = item.get_closest_marker("msx") or (self._bench and self._bench.is_for(item))
         if not is_ours:
             return (yield)
-        from msxbench.testing.bench import Bench
-
-        self._bench = self._bench or Bench()
-        with self._bench.running(item):
+        with self._needed_bench().running(item):
             return (yield)
 
     @pytest.hookimpl(wrapper=True)

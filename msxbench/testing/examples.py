@@ -42,11 +42,8 @@ def _settings_for(item: pytest.Function, theirs: settings) -> settings:
     """Hypothesis warns of fixtures that are not reset between examples. Ours are, but a warning
     about any other stays.
     """
-    ours = {
-        name
-        for name, value in item.funcargs.items()
-        if _is_ours(value) or name in STATELESS_FIXTURES
-    }
+    given = item.funcargs.items()
+    ours = {name for name, value in given if _is_ours(value) or name in STATELESS_FIXTURES}
     if not ours:
         return theirs
     parameters = item.callspec.params if hasattr(item, "callspec") else {}

@@ -10,6 +10,7 @@ from msxbench.hardware.events import Subscription
 from msxbench.hardware.memory.banks import Bank
 from msxbench.machine import Machine
 from msxbench.replay import MAX_FRAMES, Replay
+from msxbench.runtime.calls.rerun import Call
 from msxbench.runtime.stored.snapshots import Snapshot
 from msxbench.runtime.tape import Answers
 
@@ -24,13 +25,9 @@ class LastRun(NamedTuple):
 class LastCall(NamedTuple):
     """Saving the chips would cost ten times a short call, so it has only the CPU's view."""
 
-    routine: str | int
-    max_cycles: int
-    interrupts: bool
-    entry: bytes
+    call: Call  # with nothing `saved`
     ram: bytes
     windows: list[Bank]
-    answers: Answers
 
 
 class Journal:
@@ -76,9 +73,9 @@ class Journal:
             self._played.record(board.vdp.frame, board.keys)
 
     def _will_call(self, routine: str | int, max_cycles: int, interrupts: bool) -> None:
-        entry, ram, answers = self._state.tobytes(), self._ram.tobytes(), self._system.tape.record()
-        windows = self._windows.copy()
-        self.last = LastCall(routine, max_cycles, interrupts, entry, ram, windows, answers)
+        entry, answers = self._state.tobytes(), self._system.tape.record()
+        call = Call(routine, {}, entry, None, max_cycles, interrupts, answers)
+        self.last = LastCall(call, self._ram.tobytes(), self._windows.copy())
         self._on_use(self)
 
     def _note_keys(self, snapshot: Snapshot) -> None:

@@ -40,21 +40,13 @@ def of_machine(journal: Journal) -> Iterator[str]:
             if slots.windows[start // BANK_SIZE].is_ram:
                 size = min(BANK_SIZE, SUBSLOT_REGISTER - start)
                 slots.poke(start, last.ram[start - RAM.start :][:size])
-        saved = rerun.system.save()
-        call = Call(
-            last.routine, saved, last.entry, None, last.max_cycles, last.interrupts, last.answers
-        )
-        yield from _of_call(rerun, call)
+        yield from _of_call(rerun, last.call._replace(saved=rerun.system.save()))
     elif isinstance(last, LastRun):
         rerun.load(*last)
         keys = journal.keys()
         with suppress(MsxbenchError):
             rerun.system.run(cycle=machine.cycles - STEPPED, keys=keys)
-        steps: deque[TracedStep] = deque(maxlen=LAST_STEPS)
-        board = rerun.system.board
-        for step in rerun.steps(machine.cycles):
-            steps.append(step)
-            board.keys = keys.keys_at(board.vdp.frame)
+        steps = deque(rerun.steps(machine.cycles, keys=keys), maxlen=LAST_STEPS)
         yield f"{machine.program.name} in frame {machine.frame}, last instructions:"
         yield from _listing(rerun.system, steps)
         yield _registers(machine.registers)
@@ -99,9 +91,8 @@ def _listing(system: System, steps: Iterable[TracedStep]) -> Iterator[str]:
             text = str(step.instruction)
         after = Registers[int](step.after)
         changed = names_of((as_bits(step.before) ^ as_bits(step.after)) & ALL_BITS)
-        values = [
-            f"{one}={getattr(after, one):0{2 * SIZES[one]}X}" for one in changed if one in SIZES
-        ]
+        shown = [one for one in changed if one in SIZES]
+        values = [f"{one}={getattr(after, one):0{2 * SIZES[one]}X}" for one in shown]
         rows.append((place, name, text if len(text) < 48 else f"{text[:44]}...", " ".join(values)))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
@@ -120,7 +111,7 @@ def save_keys(journal: Journal, path: Path, here: Path) -> Iterator[str]:
     yield f"  {run_command(machine, path, here)}"
     fresh = System(machine.system.setup)
     if replay.sram:
-        fresh.board.cartridge.load_sram(replay.sram)
+        fresh.load_sram(replay.sram)
     with suppress(MsxbenchError):
         fresh.run(cycle=machine.cycles, keys=replay)
     if fresh.board.cpu.memory != machine.board.cpu.memory:

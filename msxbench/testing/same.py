@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
@@ -16,6 +17,7 @@ from msxbench.contracts import Contract, contract_of
 from msxbench.datatypes import CType, Signature
 from msxbench.errors import RunError, UsageError
 from msxbench.hardware.cpu.registers import FLAGS
+from msxbench.isa.registers import HALVES
 from msxbench.runtime.calls.caller import Result
 from msxbench.runtime.calls.functions import FunctionResult, in_order, signature_for
 from msxbench.runtime.calls.routine import Routine
@@ -25,8 +27,6 @@ from msxbench.runtime.registers import ARGUMENTS, check_inputs
 FEW = 1 << 16  # so many inputs are all tried
 EXAMPLES = 2000  # of more, hypothesis tries so many
 _MOST_SHOWN = 8
-_PAIRS = {"bc": "b c", "de": "d e", "hl": "h l", "ix": "ixh ixl", "iy": "iyh iyl"}
-_PAIRS |= {f"{pair}'": f"{pair[0]}' {pair[1]}'" for pair in ("af", "bc", "de", "hl")}
 
 Choices = Sequence[Any] | st.SearchStrategy[Any]
 
@@ -34,10 +34,10 @@ Choices = Sequence[Any] | st.SearchStrategy[Any]
 def _registers(parts: Collection[str]) -> list[str]:
     """The registers and flags that a contract's parts make up, as pairs where they can."""
     names, left = [], set(parts)
-    for pair, halves in _PAIRS.items():
-        if left >= set(halves.split()):
-            names.append(pair.replace("'", "_"))
-            left -= set(halves.split())
+    for pair, halves in HALVES.items():
+        if left.issuperset(halves):
+            names.append(f"alt_{pair[:2]}" if pair.endswith("'") else pair)
+            left.difference_update(halves)
     return [name for name in [*sorted(left), *names] if name in ARGUMENTS or name in FLAGS]
 
 
@@ -69,6 +69,10 @@ def _choices(name: str, given: Any, is_axis: bool) -> Choices:
     return values
 
 
+def _listed(names: Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
 def _plain(value: Any) -> Any:
     return value.item() if hasattr(value, "item") else value  # from numpy
 
@@ -96,42 +100,40 @@ def _poke(routine: Routine, place: Place, value: Any, choices: Choices) -> Any:
     return (value & 0xFFFF).to_bytes(2, "little") if is_word else value
 
 
+@dataclass
 class _Pair:
-    def __init__(
-        self,
-        routines: tuple[Routine, Routine],
-        inputs: dict[str, Choices],
-        memory: dict[Place, Choices],
-        outputs: list[str],
-        ignore: Collection[str],
-    ) -> None:
-        self._routines, self._inputs, self._memory = routines, inputs, memory
-        self._outputs, self._ignore = outputs, ignore
-        old, new = routines
+    routines: tuple[Routine, Routine]
+    signature: Signature | None
+    inputs: dict[str, Choices]
+    memory: dict[Place, Choices]
+    outputs: list[str]
+    ignore: list[str]
+
+    def __post_init__(self) -> None:
+        old, new = self.routines
         in_ram = old.system.setup.medium.kind != "cartridge"
         self._moves = Moves(old.view.program, new.view.program, in_ram)
-        self._effects = [*map(RoutineEffects, routines, self._moves.variables)]
+        self._effects = [*map(RoutineEffects, self.routines, self._moves.variables)]
         self._matcher = MemoryMatcher(self._effects[0], self._effects[1], self._moves)
-        self.signature: Signature | None = None
 
     def close(self) -> None:
         for effects in self._effects:
             effects.close()
 
     def _call(self, routine: Routine, values: Sequence[Any]) -> Result:
-        swept = zip(self._memory.items(), values[len(self._inputs) :], strict=True)
+        swept = zip(self.memory.items(), values[len(self.inputs) :], strict=True)
         memory = {place: _poke(routine, place, value, all) for (place, all), value in swept}
         if self.signature:  # by position, since the parameters may have other names
             given = [bytes(v) if isinstance(v, bytearray) else v for v in values]
-            return routine(*given[: len(self._inputs)], memory=memory)
-        return routine(memory=memory, **dict(zip(self._inputs, values, strict=False)))
+            return routine(*given[: len(self.inputs)], memory=memory)
+        return routine(memory=memory, **dict(zip(self.inputs, values, strict=False)))
 
     def differences(self, values: Sequence[Any]) -> list[str]:
-        old = self._call(self._routines[0], values)
+        old = self._call(self.routines[0], values)
         images = [bytes(old.memory)]
         old_sent = self._effects[0].sent()  # now, as both may be one routine
         try:
-            new = self._call(self._routines[1], values)
+            new = self._call(self.routines[1], values)
         except RunError as error:
             return [f"only the new one fails: {error}"]
         images.append(bytes(new.memory))
@@ -144,11 +146,11 @@ class _Pair:
         return [
             f"{what}: old {was}, new {now}"
             for what, was, now in found
-            if not any(what == n or what.startswith((f"{n}+", f"{n}.")) for n in self._ignore)
+            if not any(what == n or what.startswith((f"{n}+", f"{n}.")) for n in self.ignore)
         ]
 
     def _results(self, old: Result, new: Result) -> Iterator[tuple[str, Any, Any]]:
-        for name in self._outputs:
+        for name in self.outputs:
             was, now = getattr(old, name), getattr(new, name)
             may_point = ARGUMENTS.get(name) == 2
             if name == "value" and self.signature:
@@ -161,7 +163,7 @@ class _Pair:
                     yield name, was, now
 
     def smallest_that_differs(self) -> Sequence[Any] | None:
-        axes = [*self._inputs.values(), *self._memory.values()]
+        axes = [*self.inputs.values(), *self.memory.values()]
         lists = [axis for axis in axes if not isinstance(axis, st.SearchStrategy)]
         if len(lists) == len(axes) and math.prod(map(len, lists)) <= FEW:
             every = product(*(sorted(axis, key=_size) for axis in lists))
@@ -238,7 +240,7 @@ def assert_same(
         )
     if outputs is None:
         outputs = _registers(header.outputs) if header and not signature else ["value"]
-    names = [outputs] if isinstance(outputs, str) else list(outputs)
+    names = _listed(outputs)
     for name in names:
         if not (signature and name == "value"):
             check_inputs([name])
@@ -247,11 +249,7 @@ def assert_same(
         place: _choices(name_of(place), value, isinstance(value, range))
         for place, value in (memory or {}).items()
     }
-    pair = _Pair(
-        (old, new), given, variables, names, [ignore] if isinstance(ignore, str) else [*ignore]
-    )
-    pair.signature = signature
-    with closing(pair):
+    with closing(_Pair((old, new), signature, given, variables, names, _listed(ignore))) as pair:
         values = pair.smallest_that_differs()
         if values is None:
             return

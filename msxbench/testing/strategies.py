@@ -63,14 +63,12 @@ def key_sequences(
     holds = st.tuples(st.frozensets(st.sampled_from(names), max_size=3), st.integers(1, max_hold))
     # Left to itself, `lists` makes about five items, which no game gets far with.
     most = max(1, 3 * max_frames // (max_hold + 1))
-    sequences = st.integers(0, most).flatmap(
-        lambda size: st.lists(holds, min_size=size, max_size=size)
-    )
-    return sequences.map(
-        lambda pairs: KeySequence(
-            [held for held, count in pairs for _ in range(count)][:max_frames]
-        )
-    )
+
+    def frames_of(pairs: list[tuple[frozenset[str], int]]) -> KeySequence:
+        return KeySequence([held for held, count in pairs for _ in range(count)][:max_frames])
+
+    sizes = st.integers(0, most)
+    return sizes.flatmap(lambda size: st.lists(holds, min_size=size, max_size=size)).map(frames_of)
 
 
 class KeySequence(list[frozenset[str]]):

@@ -196,9 +196,9 @@ def test_only_the_end_of_a_run_is_stepped(monkeypatch):
     m = machine(IDLE)
     journal, starts, steps = Journal(m, id), [], postmortem.Rerun.steps
 
-    def noted(rerun, until):
+    def noted(rerun, until, **options):
         starts.append(rerun.system.board.vdp.frame)
-        return steps(rerun, until)
+        return steps(rerun, until, **options)
 
     monkeypatch.setattr(postmortem.Rerun, "steps", noted)
     m.run_frames(20)
