@@ -11,6 +11,7 @@ from msxbench.runtime.backtrace import StackReader, StackSnapshot
 # ld (hl),a or cpl and ld (de),a; perhaps ld h,n to look at a mirror; then cp (hl).
 _PROBE = re.compile(rb"(\x77|\x2f\x12)(\x26.)?\xbe", re.DOTALL)
 _UNROLLED = re.compile(rb"\xed[\xa2\xa3](\0{0,4}\xed[\xa2\xa3])*")
+_CALLS, _RESTARTS = {0xCD, *range(0xC4, 0x100, 8)}, set(range(0xC7, 0x100, 8))
 _decode = lru_cache(4096)(decode)  # watches meet the same few instructions again and again
 
 
@@ -28,6 +29,9 @@ class Inspector(StackReader):
     def decode(self, address: int) -> Instruction:
         address &= 0xFFFF
         return _decode(self._memory[address : address + 4].tobytes(), address)
+
+    def follows_call(self, address: int) -> bool:
+        return self._memory[address - 3] in _CALLS or self._memory[address - 1] in _RESTARTS
 
     def onwards(self, address: int, count: int) -> Iterator[Instruction]:
         for _ in range(count):

@@ -42,7 +42,6 @@ FIRST_CREDIT, CREDIT_A_FRAME = 200_000, 150  # in the twin's units of work
 LONGEST_PAUSE = 256  # frames between samples
 SCAN_INTERVAL = 3  # frames
 MOST_HITS = 6  # of a trigger, until they are all set again
-_CALLS, _RESTARTS = {0xCD, *range(0xC4, 0x100, 8)}, set(range(0xC7, 0x100, 8))
 FINDERS = (
     register_clobbers, paging_mistakes, setting_races, status_races, variable_races, stack_races,
     hook_races, carry_races,
@@ -102,7 +101,7 @@ class InterruptRaces(Check):
             self.entry, self._has_returned = entry_of(self.board), False
             self._was_waiting = cpu.halted or cpu.pc in self._known.waits
             # Just after a call, the stack cannot tell this interrupt from the next such call.
-            if cpu.memory[cpu.pc - 3] in _CALLS or cpu.memory[cpu.pc - 1] in _RESTARTS:
+            if self.inspector.follows_call(cpu.pc):
                 watch_place(self._returns, self.places.locate(cpu.pc))
 
     def _return(self, address: int) -> None:

@@ -107,8 +107,7 @@ class BrokenHeaders(Check):
             return
         self._spend(site, header)
         returns_to, sp = self.inspector.word(cpu.sp), cpu.sp + 2 & 0xFFFF
-        is_called = self.inspector.decode(returns_to - 3).form.flow == "call"
-        if not is_called and self.inspector.decode(returns_to - 1).form.mnemonic != "rst":
+        if not self.inspector.follows_call(returns_to):
             return
         if self._calls[site] <= FOLLOWED_CALLS and header.contract.inputs:
             self._inputs.start(header.contract.inputs, partial(self._report_input, header.label))

@@ -52,7 +52,7 @@ class Tracker:
         """`on_end` is told whether the chase was seen through, or cut short."""
         self._cpu, self._places = system.board.cpu, system.places
         self._memory, self._windows = self._cpu.memory, system.board.slots.windows
-        self._pc = self._cpu.view("pc")
+        self._register = self._cpu.__getitem__
         self._marks = system.board.slots.marks
         self._origins, self._targets = origins_of(system.setup.program), targets
         self._on_access, self._on_end = on_access, on_end
@@ -151,22 +151,21 @@ class Tracker:
         return self._memory[address] << 8 | self._memory[address - 1]
 
     def _step(self) -> None:
-        cpu = self._cpu
-        if cpu.after_prefix:
+        if self._cpu.after_prefix:
             return
-        pc = self._pc[0]
+        pc = self._cpu.pc
         if pc in (LDIRMV, LDIRVM) and self._windows[0].chip == "bios":
             self._bios_copy(pc)
         instruction, places, action = _read(self._memory[pc : pc + 4].tobytes(), pc)
         for place, high, kind in places:
             if tag := self._tags.get(high):
                 self._access(tag, instruction, place, kind)
-        action(self, instruction)
-        self.steps += 1
-        is_held = self._tags or self._pushed
-        if not is_held or self.steps - self._last_use > LONGEST_IDLE:
+        if action:
+            action(self, instruction)
+        self.steps = steps = self.steps + 1
+        if not (self._tags or self._pushed) or steps - self._last_use > LONGEST_IDLE:
             self.stop(is_whole=True)
-        elif self.steps > LONGEST_CHASE:
+        elif steps > LONGEST_CHASE:
             self.stop()
 
     def _bios_copy(self, pc: int) -> None:
@@ -266,17 +265,17 @@ class Tracker:
 
     def load(self, instruction: Instruction) -> None:
         target, source = instruction.form.operands[:2]
-        register, is_word = self._cpu.__getitem__, target in HALVES or source in HALVES
+        is_word = target in HALVES or source in HALVES
         if source in ("n", "nn"):
             tag = self._made_here(instruction)
         elif source[0] == "(":
-            is_low = target in _HIGH_OF_LOW
-            address = instruction.load_address(register) or 0
-            tag = None if is_low else self._fetch(address + is_word)
+            tag = None
+            if target not in _HIGH_OF_LOW:
+                tag = self._fetch((instruction.load_address(self._register) or 0) + is_word)
         else:
             tag = self._tags.get(_HIGH.get(source, source))
         if target[0] == "(":
-            address = instruction.store_address(register) or 0
+            address = instruction.store_address(self._register) or 0
             self._store(address, None)
             self._store(address + is_word, tag)
             return
@@ -368,15 +367,12 @@ class Tracker:
         for place in filter(None, (does.load, does.store)):
             self._move_on(_HIGH[place], instruction.address, 1)
 
-    def nothing(self, instruction: Instruction) -> None:
-        """A jump or a test."""
-
     def other(self, instruction: Instruction) -> None:
         for register in effects(instruction.form).writes:
             self._tags.pop(register, None)
 
 
-Action = Callable[[Tracker, Instruction], None]
+Action = Callable[[Tracker, Instruction], None] | None
 _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("inc", "dec"), Tracker.count),
     **dict.fromkeys(("call", "rst"), Tracker.call),
@@ -411,7 +407,7 @@ def _plan(form: Form) -> tuple[list[tuple[str, str, str]], Action]:
     if action is Tracker.add_bytes and form.operands[0] in HALVES:
         action = Tracker.add_pairs
     if action is Tracker.other and does.writes <= {"f"}:
-        action = Tracker.nothing
+        action = None  # a jump or a test
     if form.operands[:1] == ("(sp)",):
         action = Tracker.exchange_with_stack
     return [(place, _HIGH[place], kind) for place, kind in kinds.items() if place in _HIGH], action
