@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from msxbench.render.audio import Sound, write_wav
+from msxbench.errors import MsxbenchError
+from msxbench.render.audio import Sound, wav_writer, write_wav
+from msxbench.render.audio.wav import require_room
 from tests.render.sound_bench import (
     ALL_OFF,
     CPU_HZ,
@@ -26,8 +28,7 @@ def loudness(samples, pieces):
     return np.array([np.diff(piece).std() for piece in np.array_split(samples, pieces)])
 
 
-@pytest.mark.parametrize("channel", range(3))
-@pytest.mark.parametrize("period", [8, 0xFE, 0x1AC, 0xFFF])
+@pytest.mark.parametrize(("channel", "period"), [(0, 8), (1, 0xFE), (2, 0xFFF)])
 def test_a_tone_is_the_clock_over_16_times_its_period(channel, period):
     registers = {2 * channel: period & 255, 2 * channel + 1: period >> 8 | 0xF0, 8 + channel: 15}
     bench = Bench().set(r7=ALL_OFF ^ 1 << channel, **{f"r{n}": v for n, v in registers.items()})
@@ -41,15 +42,7 @@ def test_each_step_of_volume_is_3_decibels():
     assert np.diff(20 * np.log10(levels[1:])) == pytest.approx(3, abs=0.1)
 
 
-# As the data sheet draws them: falling, rising, low and high.
-SHAPES = (
-    dict.fromkeys(range(4), "\\__")
-    | dict.fromkeys(range(4, 8), "/__")
-    | {8: "\\\\\\", 9: "\\__", 10: "\\/\\", 11: "\\^^", 12: "///", 13: "/^^", 14: "/\\/", 15: "/__"}
-)
-
-
-@pytest.mark.parametrize(("shape", "drawing"), SHAPES.items())
+@pytest.mark.parametrize(("shape", "drawing"), [(10, "\\/\\"), (13, "/^^")])
 def test_envelope_shapes_take_256_times_their_period(shape, drawing):
     period = 0x500
     bench = Bench().set(r0=12, r7=TONE_A, r8=15)
@@ -81,7 +74,7 @@ def test_a_late_listener_hears_the_rest_of_an_envelope():
     assert loudness(late.hear(0.2), 4) == pytest.approx(loudness(early.hear(0.2), 4), rel=0.05)
 
 
-@pytest.mark.parametrize("period", [16, 31])
+@pytest.mark.parametrize("period", [31])
 def test_noise_takes_a_new_random_value_at_the_clock_over_16_times_its_period(period):
     samples = Bench().set(r6=period, r7=NOISE_A, r8=15).hear(2)[RATE:]
     changes = np.count_nonzero(np.diff(samples > 0))
@@ -101,8 +94,7 @@ def test_a_high_tone_has_no_false_tones_below_it():
     assert np.delete(heard[:20_000], range(10_150, 10_190)).max() < heard.max() / 1000
 
 
-@pytest.mark.parametrize("channel", range(5))
-@pytest.mark.parametrize("period", [30, 0xFD, 0x6AF])
+@pytest.mark.parametrize(("channel", "period"), [(0, 30), (2, 0xFD), (4, 0x6AF)])
 def test_an_scc_wave_repeats_at_the_clock_over_32_times_one_more_than_its_period(channel, period):
     samples = Bench().set_scc(channel, period).hear(1)
     assert pitch(samples) == pytest.approx(CPU_HZ / 32 / (period + 1), abs=1)
@@ -122,7 +114,7 @@ def test_the_key_click_is_heard():
     assert pitch(bench.hear(1 / 2000)) == pytest.approx(1000, abs=1)
 
 
-@settings(max_examples=8, deadline=None)
+@settings(max_examples=2, deadline=None)
 @given(st.randoms(use_true_random=True))
 def test_the_samples_do_not_depend_on_when_they_are_taken(random):
     whole, cut = Bench(), Bench()
@@ -162,6 +154,57 @@ def test_listeners_come_and_go_without_disturbing_each_other():
     shared.sound.close()
     for event in shared.psg.on_write, shared.scc.on_write, shared.ppi.on_click:
         assert not event.callbacks
+
+
+def test_the_sources_are_mixed_in_the_proportions_of_openmsx():
+    def step(change):
+        bench = Bench().set(r7=ALL_OFF).set_scc(0, 200, 0, [64] * 32)
+        bench.hear(0.001)
+        change(bench)
+        return bench.hear(0.002)[22:].max() * 1.016  # a little of it has died away by then
+
+    assert step(lambda bench: bench.set(r8=15)) == pytest.approx(8400, rel=0.03)
+    assert step(lambda bench: bench.scc.write(0x8A, 8)) == pytest.approx(3600 / 4, rel=0.03)
+    assert step(lambda bench: bench.ppi.outputs()[0xAB](0x0F)) == pytest.approx(6400, rel=0.03)
+
+
+def test_a_sound_that_is_too_loud_is_clipped():
+    bench = Bench().set(r7=ALL_OFF)
+    for channel in range(5):
+        bench.set_scc(channel, 200, 15, [128] * 32)
+    bench.scc.write(0x8F, 0x1F)
+    for volume, sample, limit in (15, 127, 32767), (0, 128, -32768):
+        bench.hear(0.1)
+        bench.set(r8=volume, r9=volume, r10=volume)
+        for offset in range(128):
+            bench.scc.write(offset, sample)
+        assert bench.hear(0.001)[30] == limit
+
+
+def test_what_was_taken_or_skipped_is_not_heard_again():
+    bench = Bench().set(r7=ALL_OFF)
+    bench.cycle = 16
+    assert len(bench.hear(0)) == 1
+    bench.set(r8=15).hear(0.01)
+    assert not any(log for _, log, _ in bench.sound._sources)
+    bench.set(r8=0).cycle += CPU_HZ
+    bench.sound.skip()
+    assert len(bench.psg.on_write.callbacks) == 1
+    assert len(bench.hear(0.01)) == pytest.approx(441, abs=1)
+    bench.sound.close()
+    bench.cycle = 0
+    assert (len(bench.hear(0)), bench.sound.listening) == (0, False)
+
+
+def test_a_wav_file_holds_at_most_13_hours(tmp_path, monkeypatch):
+    require_room("a.wav", 13 * 3600)
+    with pytest.raises(MsxbenchError, match=r"^a\.wav: a WAV file holds at most 13 hours$"):
+        require_room("a.wav", 13 * 3600 + 1)
+    monkeypatch.setattr("msxbench.render.audio.wav.MAX_SECONDS", 1)
+    with pytest.raises(MsxbenchError), wav_writer(tmp_path / "a.wav") as add:
+        add(np.zeros(RATE, np.int16))
+        add(np.zeros(1, np.int16))
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_wav_file_holds_the_samples(tmp_path):

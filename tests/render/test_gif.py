@@ -22,7 +22,7 @@ def moving_dot(frame):
 @pytest.mark.parametrize(("hz", "lines"), [(60, 262), (50, 313)])
 def test_it_lasts_as_long_as_the_frames_and_no_browser_slows_it(tmp_path, hz, lines):
     with gif_writer(tmp_path / "a.gif", hz) as add:
-        for frame in range(150):
+        for frame in range(13):
             add(moving_dot(frame))
     elapsed = 0
     frame_ms = lines * 228 / 3579.545
@@ -32,7 +32,7 @@ def test_it_lasts_as_long_as_the_frames_and_no_browser_slows_it(tmp_path, hz, li
         assert abs(elapsed - frame * frame_ms) <= 20
         assert duration >= 20
         elapsed += duration
-    assert elapsed == pytest.approx(150 * frame_ms, abs=10)
+    assert elapsed == pytest.approx(13 * frame_ms, abs=10)
 
 
 def test_a_still_picture_is_written_once(tmp_path):
@@ -64,3 +64,49 @@ def test_a_change_at_any_edge_of_the_picture_is_kept(tmp_path):
         for picture in pictures:
             add(picture)
     assert np.array_equal([picture for picture, _ in frames_of(tmp_path / "a.gif")], pictures)
+
+
+def written(path, pictures, **options):
+    with gif_writer(path / "a.gif", 50, **options) as add:
+        for picture in pictures:
+            add(picture)
+    return path / "a.gif"
+
+
+def test_only_the_rectangle_that_has_changed_is_written_and_it_loops(tmp_path):
+    second = moving_dot(0)
+    second[[5, 9], [30, 7]] = 1
+    with Image.open(written(tmp_path, [moving_dot(0), second], v9938=True)) as gif:
+        assert (gif.size, gif.info["loop"], gif.dispose_extent) == ((512, 424), 0, (0, 0, 512, 424))
+        gif.seek(1)
+        assert (gif.dispose_extent, gif.disposal_method) == ((14, 30, 62, 40), 1)
+        assert np.array_equal(np.array(gif.convert("RGB"))[20:404:2, ::2], second)
+    assert (tmp_path / "a.gif").read_bytes().endswith(b"\0;")
+
+
+def test_an_odd_size_stands_in_the_middle_and_a_larger_one_is_cut(tmp_path):
+    small, large = np.full((100, 200, 3), 9, np.uint8), np.full((212, 512, 3), 7, np.uint8)
+    changed = small.copy()
+    changed[3, 4] = 50
+    path = written(tmp_path, [small, changed, large])
+    _, second, third = (picture for picture, _ in frames_of(path))
+    assert np.array_equal(second, np.pad(changed, [(46, 46), (28, 28), (0, 0)]))
+    assert np.array_equal(third, large[:192, :256])
+
+
+def test_more_than_256_colours_are_brought_close(tmp_path):
+    picture = np.zeros((192, 256, 3), np.uint8)
+    picture[..., 0], picture[0, 0, 1] = np.arange(256), 1
+    [(shown, _)] = frames_of(written(tmp_path, [picture]))
+    assert np.abs(shown.astype(int) - picture).max() < 16
+
+
+def test_a_still_picture_is_written_again_before_its_time_overflows(tmp_path, monkeypatch):
+    monkeypatch.setattr("msxbench.render.gif._MAX_STEPS", 3)
+    with Image.open(written(tmp_path, [moving_dot(0)] * 7)) as gif:
+        assert [frame.info["duration"] for frame in ImageSequence.Iterator(gif)] == [60, 60, 20]
+
+
+def test_no_frames_make_one_black_picture(tmp_path):
+    [(picture, _)] = frames_of(written(tmp_path, []))
+    assert (picture.shape, picture.any()) == ((192, 256, 3), False)

@@ -88,6 +88,7 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _check_with_bar(machine: Machine, args: argparse.Namespace) -> Outcome:
+    tqdm.monitor_interval = 0  # its thread would keep the workers from being forks
     with tqdm(total=1, bar_format=_BAR, disable=None, leave=False, file=sys.stderr) as bar:
 
         def progress(frames: int, total: int) -> None:

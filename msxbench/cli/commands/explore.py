@@ -73,6 +73,7 @@ def main(args: argparse.Namespace) -> int:
     search = Search(game, machine.replay, args.jobs, args.seed)
     started, found = time.monotonic(), 0
     saved: Path | None = None
+    tqdm.monitor_interval = 0  # its thread would keep the workers from being forks
     bar = tqdm(total=args.seconds, bar_format=_BAR, disable=None, leave=False, file=sys.stderr)
 
     def progress(seconds: float) -> None:
