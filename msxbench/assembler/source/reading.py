@@ -22,6 +22,7 @@ class Sources:
 
     def __init__(self, unsaved: Mapping[Path, str] | None = None) -> None:
         self.contents: dict[Path, bytes] = {}
+        self._texts: dict[Path, str] = {}
         self._unsaved = unsaved or {}
         self.finder = Finder()
         self._size = 0
@@ -46,6 +47,11 @@ class Sources:
 
     def text(self, path: Path) -> str:
         """Bytes that are not UTF-8 survive, so that a string goes out as it stands in the file."""
+        if path not in self._texts:
+            self._texts[path] = self._decoded(path)
+        return self._texts[path]
+
+    def _decoded(self, path: Path) -> str:
         data = self.data(path)
         if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
             message = f"{path.name} is saved as UTF-16; save it as UTF-8"

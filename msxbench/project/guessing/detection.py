@@ -1,7 +1,5 @@
 """Searching a source for marks, to find the dialects that it may be written in."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +10,7 @@ from msxbench.assembler.passes.assembly import Settings
 from msxbench.assembler.problems import Fatal
 from msxbench.assembler.source.reading import Sources
 from msxbench.errors import BuildError, Diagnostic, Span, is_library
+from msxbench.project.guessing.common_ground import folded, outline
 from msxbench.project.guessing.marks import (
     BEFORE_WORD,
     FREE_LAYOUT,
@@ -26,13 +25,11 @@ from msxbench.project.guessing.marks import (
     Mark,
 )
 
-_COMMENT = re.compile(r";.*|/\*(?s:.*?)(?:\*/|\Z)")
-_CLUE_WORDS = {clue for mark in MARKS for clue in mark.clues if clue.lstrip(".").isidentifier()}
-_INCLUDE = re.compile(
-    rf"{BEFORE_WORD}?\.?include\s+(?:once\s+)?[\"'<]?([^\"'>;\n]+)", re.IGNORECASE
-)
+_COMMENT = r";.*|/\*(?s:.*?)(?:\*/|\Z)"
+_CLUE_WORDS = {clue for mark in MARKS for clue in mark.clues if clue.lstrip(".").isalpha()}
+_INCLUDE = rf"(?i){BEFORE_WORD}?\.?include\s+(?:once\s+)?[\"'<]?([^\"'>;\n]+)"
 # How `msxbench disasm` begins a source.
-_DISASSEMBLY = re.compile(r"; .*, [\d,]+ bytes\n(?:\S+: equ \$\w{4}\n)*\n {8}org \$\w{4}\b")
+_DISASSEMBLY = r"; .*, [\d,]+ bytes\n(?:\S+: equ \$\w{4}\n)*\n {8}org \$\w{4}\b"
 
 
 class _Text:
@@ -40,17 +37,16 @@ class _Text:
 
     def __init__(self, path: Path, text: str) -> None:
         self.path, self.text = path, text
-        self.lower = (
-            text.lower() if text.isascii() else text.encode("ascii", "replace").decode().lower()
-        )
         if "/*" in text:
-            self.lower = _COMMENT.sub(lambda match: re.sub(".", " ", match[0]), self.lower)
-        self._words = _CLUE_WORDS.intersection(self.lower.split())
+            text = re.sub(_COMMENT, lambda match: re.sub(".", " ", match[0]), text)
+        self.lower = text.encode("ascii", "replace").lower().decode()
+        # Searching the whole text for each of a hundred clues would take a third of a rebuild.
+        self._outline = outline(text)
+        self._words = _CLUE_WORDS.intersection(self._outline.split())
 
     def lines_with(self, clue: str) -> Iterator[tuple[int, int]]:
         """Where each line that has `clue` before any comment starts, and where its code ends."""
-        # Searching the text for each of a hundred clues would take a third of a rebuild.
-        is_likely = clue in self._words if clue in _CLUE_WORDS else clue[0] in self.lower
+        is_likely = clue in self._words if clue in _CLUE_WORDS else folded(clue) in self._outline
         at = self.lower.find(clue) if is_likely else -1
         while at >= 0:
             start = self.lower.rfind("\n", 0, at) + 1
@@ -72,7 +68,7 @@ def _texts(settings: Settings, sources: Sources) -> list[_Text]:
             continue  # the build will say what is wrong, if the file matters
         texts.append(text)
         for start, end in text.lines_with("include"):
-            match = _INCLUDE.match(text.text[start:end])
+            match = re.match(_INCLUDE, text.text[start:end])
             if not match:
                 continue
             found = sources.find(match[1].strip(), path.parent, *settings.folders)
@@ -134,7 +130,7 @@ class Evidence:
         """Raises a `BuildError` if the marks are those of an assembler that we do not read."""
         if is_link_file(self._source):
             return Candidates(["sdas"], f"{self._source.name} names the modules to link")
-        if self._texts and _DISASSEMBLY.match(self._texts[0].text):
+        if self._texts and re.match(_DISASSEMBLY, self._texts[0].text):
             return Candidates([OURS])
         if any(is_library(text.path) for text in self._texts):
             unmarked = Candidates([OURS])
