@@ -1,7 +1,5 @@
 """One pass over a program: the loop that runs statements, and the dialect that it calls on."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -59,10 +57,10 @@ class Assembly:
 
     def __init__(
         self,
-        dialect: Dialect,
+        dialect: "Dialect",
         settings: Settings,
         sources: Sources,
-        previous: Assembly | None,
+        previous: "Assembly | None",
         symbols_class: type[Symbols] = Symbols,
     ) -> None:
         self.dialect = self.first_dialect = dialect

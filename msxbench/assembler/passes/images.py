@@ -4,8 +4,6 @@ A pass appends all bytes to one stream. Segments say at which address each stret
 and where in which output image it belongs, if in any.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -81,7 +79,7 @@ class Segment(NamedTuple):
     def stored_address(self) -> int:
         return self.address if self.stored_at is None else self.stored_at
 
-    def moved(self, distance: int) -> Segment:
+    def moved(self, distance: int) -> "Segment":
         """The segment that would continue this one, `distance` bytes on."""
         return self._replace(
             address=self.address + distance,

@@ -66,7 +66,6 @@ _OTHER_WORDS = {
     "mul div": "the Z80 has no such instruction; add or shift, or call a routine",
     "resb rb": "reserve space with 'ds'",
 }
-_REGISTER = re.compile(rf"{_BYTE}|{_PAIR}|af|i[xy][hl]", re.IGNORECASE).fullmatch
 
 
 def for_instruction(mnemonic: str, shapes: Sequence[str], texts: Sequence[str]) -> str:
@@ -94,7 +93,7 @@ def for_line(text: str) -> str:
 
 
 def for_symbol(name: str) -> str:
-    if _REGISTER(name):
+    if re.fullmatch(rf"{_BYTE}|{_PAIR}|af|i[xy][hl]", name.lower()):
         if not (name.islower() or name.isupper()):
             return f"; the register is written '{name.lower()}' or '{name.upper()}'"
         return "; a register cannot be part of a value, except as in (ix+5) and (iy+5)"

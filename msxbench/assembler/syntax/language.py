@@ -1,7 +1,5 @@
 """How a dialect is written. The defaults are what most assemblers agree on."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
@@ -32,8 +30,8 @@ _SIMPLE_LINE = re.compile(
 ).match
 # To some dialects these are no values, `1b` is a label, and ` or equ` begins to define `or`.
 _DOUBTFUL = re.compile(
-    r"\+\+|--|^(?:(?:sp|hl)[-+]|\(hl[id]\)|\d+[bf]$|\.?\w{0,3}equ\b|defl\b|macro\b)", re.IGNORECASE
-).search
+    r"(?:sp|hl)[-+]|\(hl[id]\)|\d+[bf]$|(?:\.?equ|defl|macro)\b|\.[gl]..equ"
+).match
 _IN_NO_INSTRUCTION = Operand("?")
 
 
@@ -153,19 +151,22 @@ class Language:
     def _plain_operand(self, text: str) -> Operand:
         if not text:
             return instructions.NO_OPERAND
+        if "++" in text or "--" in text or _DOUBTFUL(text.lower()):
+            return _IN_NO_INSTRUCTION
         try:
             operand = self.parse_operand(text)
         except Problem:
             return _IN_NO_INSTRUCTION
-        is_doubtful = _DOUBTFUL(text) or (operand.shape == "n" and "(" in text)
-        return _IN_NO_INSTRUCTION if is_doubtful else operand
+        # Brackets that only group may be a mistake, or a register in ZMA's `jp (hl)`.
+        return _IN_NO_INSTRUCTION if "(" in text and operand.shape == "n" else operand
 
     def parse_line(self, line: str) -> Statement:
         code, comment, _ = line.partition(";")
-        if not self._awkward(code):
+        head = self._head(line) if ":" in code else None  # a label's colon divides nothing
+        if not self._awkward(code, head.end() if head else 0):
             return self.statements[code.rstrip()] if comment else self.parse_statement(code)
         texts, start = [], 0
-        head = self._head(line)
+        head = head or self._head(line)
         for end in self._ends.finditer(line, head.end() if head else 0):
             if end.lastgroup == "comment":
                 line = line[: end.start()]

@@ -1,7 +1,5 @@
 """What every dialect's source comes to: statements, in bodies, run through frames."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
@@ -73,7 +71,7 @@ class Frame:
 
     __slots__ = ("arguments", "body", "end", "index", "start", "used_at", "what")
 
-    def __init__(self, block: Block, what: str = "", used_at: Where | None = None) -> None:
+    def __init__(self, block: Block, what: str = "", used_at: "Where | None" = None) -> None:
         self.body, self.start, self.end, self.arguments = block
         self.index = self.start  # of the next statement
         self.what = what  # such as "macro 'lookup'"; empty if the lines stand where they are used

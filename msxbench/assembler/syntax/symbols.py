@@ -98,6 +98,10 @@ class Symbols:
         return None
 
     def _resolve(self, names: Sequence[str], written: str, where: Where) -> Number:
+        value = self.values.get(names[0])
+        if type(value) is int and not self.guessing:  # a label further down, as nearly all are
+            self.awaited.add(names[0])
+            return value
         name = self.find(names)
         if self.guessing:
             self.guessed.update(names)

@@ -3,8 +3,6 @@
 Marks leave a list of candidates. Those of them that can read the source must give the same output.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

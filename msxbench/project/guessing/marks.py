@@ -1,7 +1,5 @@
 """The ways of writing that give an assembler away."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -39,8 +37,8 @@ class Mark(NamedTuple):
     dialect: str
     clues: list[str]
     pattern: str
-    needs: Mark | None = None
-    unless: Mark | None = None
+    needs: "Mark | None" = None
+    unless: "Mark | None" = None
     leads: bool = False  # if so, it counts only above the first instruction of its file
     is_common: bool = False  # if so, it is quicker to look for `needs` first
 
