@@ -11,6 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from msxbench import assemble
+from msxbench.assembler.dialects import NAMES, OURS
 from tools.benchmark.rows import Row, best_of, require_same
 
 LINES = 16_000
@@ -50,9 +51,6 @@ _STATEMENTS = (
     "dw {routine},{word}",
 )
 
-# Those for which the source below is written.
-DIALECTS = ("msxbench", "sjasmplus", "sjasm", "sdas", "tniasm", "glass", "pasmo")
-
 
 def _lines(total: int) -> Iterator[str]:
     """A game's mix of instructions, labels and comments, with references in both directions."""
@@ -88,10 +86,12 @@ def _lines(total: int) -> Iterator[str]:
 def source(dialect: str, lines: int = LINES) -> str:
     """The same program in any dialect. pyz80 and pasmo both read that of "pasmo"."""
     text = "\n".join(_lines(lines)) + "\n"
-    if dialect != "sdas":
-        return text.replace("#", "")
-    text = re.sub(r"\t(db|dw|org) ", r"\t.\1 ", text).replace(": equ", " =")
-    return "\t.area _MAIN (ABS)\n" + re.sub(r"\((i[xy])\+(\d+)\)", r"\2(\1)", text)
+    if dialect == "sdas":
+        text = re.sub(r"\t(db|dw|org) ", r"\t.\1 ", text).replace(": equ", " =")
+        return "\t.area _MAIN (ABS)\n" + re.sub(r"\((i[xy])\+(\d+)\)", r"\2(\1)", text)
+    if dialect in ("asmsx", "zma"):
+        text = text.replace("(", "[").replace(")", "]").replace(": equ", " equ")
+    return text.replace("#", "")
 
 
 def _run(program: str, *arguments: object) -> None:
@@ -99,16 +99,14 @@ def _run(program: str, *arguments: object) -> None:
     subprocess.run([path, *map(str, arguments)], check=True, capture_output=True)
 
 
-def _whole_process(folder: Path, dialect: str, theirs: float) -> Row:
+def _whole_process(folder: Path, dialect: str | None, theirs: float) -> Row:
     path, output = folder / f"{dialect}.asm", folder / "ours.bin"
-    path.write_text(source(dialect))
-    # Our own dialect is the one that need not be named, so it pays for detection.
-    named = ["--dialect", dialect] * (dialect != DIALECTS[0])
+    path.write_text(source(dialect or OURS))
+    named = ["--dialect", dialect] if dialect else []
     ours = best_of(5, lambda: _run("msxbench", "build", path, "-o", output, *named))
     require_same("the bytes", output.read_bytes(), (folder / "pyz80.bin").read_bytes())
-    return Row(
-        f"assemble, whole process, {dialect}", LINES / ours, LINES / theirs, "lines/s", "pyz80", 5
-    )
+    job = f"assemble, whole process, {dialect or 'no dialect named'}"
+    return Row(job, LINES / ours, LINES / theirs, "lines/s", "pyz80", 5)
 
 
 def _rebuild(folder: Path) -> Row:
@@ -132,6 +130,6 @@ def rows() -> Iterator[Row]:
         (folder / "peer.asm").write_text(source("pasmo"))
         arguments = f"--obj={folder / 'pyz80.bin'}", folder / "peer.asm"
         theirs = best_of(5, lambda: _run("pyz80", *arguments))
-        for dialect in DIALECTS:
+        for dialect in (None, *NAMES):
             yield _whole_process(folder, dialect, theirs)
         yield _rebuild(folder)

@@ -1,5 +1,7 @@
 """How a dialect is written. The defaults are what most assemblers agree on."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
