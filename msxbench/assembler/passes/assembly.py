@@ -107,9 +107,9 @@ class Assembly:
 
     def state(self, kind: type[T]) -> T:
         """This pass's instance of a class, in which directives keep what they share."""
-        if kind not in self._states:
-            self._states[kind] = kind()
-        state: T = self._states[kind]
+        state: T | None = self._states.get(kind)
+        if state is None:
+            state = self._states[kind] = kind()
         return state
 
     # Running statements

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from msxbench.assembler.syntax.statements import Where
+from msxbench.msx.memory import WORK_AREA
 
 
 class Piece(NamedTuple):
@@ -62,6 +63,9 @@ class Region(NamedTuple):
     is_strict: bool = True  # if not, passing its end is only a warning
 
 
+RAM = Region("RAM", 0xC000, WORK_AREA - 0xC000)
+
+
 class Segment(NamedTuple):
     """From `start` in the stream until the next segment. Without an image, it is variables."""
 
@@ -81,8 +85,9 @@ class Segment(NamedTuple):
 
     def moved(self, distance: int) -> "Segment":
         """The segment that would continue this one, `distance` bytes on."""
-        return self._replace(
-            address=self.address + distance,
-            position=self.position + distance,
-            stored_at=None if self.stored_at is None else self.stored_at + distance,
-        )
+        start, address, image, position, region, stored_at, *others = self
+        if stored_at is not None:
+            stored_at += distance
+        # This is done for each label in some dialects, and `_replace` takes three times as long.
+        moved = start, address + distance, image, position + distance, region, stored_at, *others
+        return Segment._make(moved)
