@@ -3,8 +3,8 @@
 import re
 import time
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -73,21 +73,22 @@ class Adapter:
                 with suppress(Empty):
                     if (request := self._inbox.take(0 if is_busy else WATCH_SECONDS)) is None:
                         return
-                    self._guarded(request, self._answer)
+                    self.answer(request)
                     # A turn may be slow, so requests that have queued up do not wait for one each.
                     is_running = self._debuggee and self._debuggee.is_running
                     if not is_running or time.monotonic() - turn_ended < turn_seconds:
                         continue
                 began = time.monotonic()
-                self._guarded(Request(), self._turn)
+                self.turn()
                 turn_ended = time.monotonic()
                 turn_seconds = turn_ended - began
         finally:
             self._end()
 
-    def _guarded(self, request: Request, act: Callable[[Request], None]) -> None:
+    @contextmanager
+    def _guarded(self, request: Request) -> Iterator[None]:
         try:
-            act(request)
+            yield
         except NotStopped as error:
             self._writer.refuse(request, str(error), "notStopped")
         except Cancelled as error:
@@ -103,37 +104,40 @@ class Adapter:
         for event in events:
             self._writer.event(*event)
 
-    def _answer(self, request: Request) -> None:
-        if request.problem:
-            raise UsageError(request.problem)
-        name = re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", request.command)
-        if "_" in request.command or not (handler := getattr(self, f"on_{name}", None)):
-            raise UsageError(f"the request '{request.command[:60]}' is not supported")
-        arguments = Arguments(request.arguments)
-        if (number := arguments.get("threadId", int, THREAD)) != THREAD:
-            raise UsageError(f"there is no thread {number}")
-        self._writer.respond(request, handler(arguments))
+    def answer(self, request: Request) -> None:
+        with self._guarded(request):
+            if request.problem:
+                raise UsageError(request.problem)
+            name = re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", request.command)
+            if "_" in request.command or not (handler := getattr(self, f"on_{name}", None)):
+                raise UsageError(f"the request '{request.command[:60]}' is not supported")
+            arguments = Arguments(request.arguments)
+            if (number := arguments.get("threadId", int, THREAD)) != THREAD:
+                raise UsageError(f"there is no thread {number}")
+            self._writer.respond(request, handler(arguments))
 
     def say(self, text: str, category: str = "console") -> None:
         self._events.append(("output", {"category": category, "output": f"{text}\n"}))
 
     # Running
 
-    def _turn(self, _: Request) -> None:
-        self._invite(time.monotonic())
-        if self._unbuilt and self._unbuilt.watched.changed():
-            self._launch(self._arguments, self._unbuilt)
-        if debuggee := self._debuggee:
+    def turn(self) -> None:
+        """What is done between requests: a frame, and a look at the files."""
+        with self._guarded(Request()):
+            self._invite(time.monotonic())
+            if self._unbuilt and self._unbuilt.watched.changed():
+                self._launch(self._arguments, self._unbuilt)
+            if not (debuggee := self._debuggee):
+                return
             with suppress(Cancelled):  # it is tried again
                 self._reload(at_once=False)
             try:
-                stop = debuggee.turn()
+                if stop := debuggee.turn():
+                    self._stopped(stop)
             except Exception:  # which would otherwise come again in every turn
                 if debuggee.is_running:
                     self._stopped(debuggee.session.pause())
                 raise
-            if stop:
-                self._stopped(stop)
             if debuggee.window and not debuggee.window.is_open:
                 self._end()
 

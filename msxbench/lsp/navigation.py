@@ -90,7 +90,10 @@ def outline(analysis: Analysis, path: Path, documents: Documents) -> list[types.
     def close(before_line: int) -> None:
         name, symbol = around.pop()
         is_one_line = name.kind in ("constant", "variable", "define", "field")
-        last = symbol.range.end.line if is_one_line else name.last_line or before_line - 1
+        last = symbol.range.end.line if is_one_line else before_line - 1
+        # A macro ends at its `endm`, and so does a label in it.
+        last = min([last, *(outer.last_line for outer, _ in around if outer.last_line)])
+        last = name.last_line or last
         last = max(last, symbol.range.end.line, *(c.range.end.line for c in symbol.children or ()))
         end = documents.end_of(path, last, lines)
         symbol.range = types.Range(symbol.range.start, end)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.dap.editor import NO_DISPLAY, Editor
+from tests.dap.editor import NO_DISPLAY, TINY, Editor, InProcess
 from tests.debugger.game import SOURCE
 
 
@@ -17,10 +17,14 @@ def editor(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, value in NO_DISPLAY.items():
         monkeypatch.setenv(name, value)
-    for module in "adapter", "debuggee":
-        monkeypatch.setattr(f"msxbench.dap.{module}.WATCH_SECONDS", 0.01)
-    monkeypatch.setattr("msxbench.dap.adapter.PATIENCE", 0.05)
-    monkeypatch.setattr("msxbench.debugger.reloading.SAVING_SECONDS", 0.1)
-    editor = Editor()
-    yield editor
-    editor.close()
+    monkeypatch.setattr("msxbench.dap.debuggee.WATCH_SECONDS", 0)
+    monkeypatch.setattr("msxbench.dap.adapter.PATIENCE", 0)
+    monkeypatch.setattr("msxbench.debugger.reloading.SAVING_SECONDS", 0)
+    (tmp_path / ".git").mkdir()  # where the search for a file's program ends
+    return Editor(InProcess())
+
+
+@pytest.fixture
+def tiny(tmp_path):
+    (path := tmp_path / "tiny.asm").write_text(TINY)
+    return path

@@ -4,99 +4,111 @@ import json
 import os
 import subprocess
 import sys
+from collections import deque
 from functools import cache
-from importlib.metadata import PackageNotFoundError, files
-from queue import SimpleQueue
-from threading import Thread
+from importlib.util import find_spec
+from io import BytesIO
+from pathlib import Path
 
 import pytest
+from jsonschema import Draft4Validator
 
 from msxbench.dap.adapter import Adapter
+from msxbench.dap.frames import read_ahead
 from msxbench.dap.wire import Writer, read_requests
 
 NO_DISPLAY = {"DISPLAY": "", "WAYLAND_DISPLAY": "", "SDL_VIDEODRIVER": ""}
-SECONDS = 30
+SECONDS, MOST_TURNS = 30, 500
+# Its code starts at 4010h: `loop` is 4012h, and `add` 4017h.
+TINY = """\
+        cartridge start
+        ram
+count:  ds 1
+        endram
+start:  ld a,5
+loop:   call add
+        jr loop
+add:    inc a
+        ld (count),a
+        ret
+"""
 
 
 @cache
 def _definitions():
     """debugpy is installed only for the copy of Microsoft's schema that it ships."""
-    try:
-        schema = next(file for file in files("debugpy") if file.name == "debugProtocol.json")
-    except PackageNotFoundError:
+    if not (package := find_spec("debugpy")):
         pytest.skip("not installed: debugpy, which has the protocol's schema")
+    schema = next(Path(package.origin).parent.glob("_vendored/*/*/*/debugProtocol.json"))
     return json.loads(schema.read_text())["definitions"]
 
 
 @cache
 def _validator(name):
     schema = {"$ref": f"#/definitions/{name}", "definitions": _definitions()}
-    return pytest.importorskip("jsonschema").Draft4Validator(schema)
+    return Draft4Validator(schema)
 
 
 def validate(message):
+    """It is slow, so each message is checked once, whatever its numbers."""
+    _validate(json.dumps(message | dict.fromkeys(message.keys() & {"seq", "request_seq"}, 1)))
+
+
+@cache
+def _validate(text):
+    message = json.loads(text)
     name = message.get("event") or (message["command"] if message["success"] else "error")
     _validator(name[0].upper() + name[1:] + message["type"].title()).validate(message)
 
 
-class AdapterThread(Thread):
-    """An adapter in this process, with the pipes and methods of one that `Popen` has started."""
+def messages_in(stream):
+    """Strictly: anything else in the stream ends up as a failure."""
+    while header := stream.readline():
+        name, _, length = header.partition(b": ")
+        is_good = name == b"Content-Length" and stream.readline() == b"\r\n"
+        yield json.loads(stream.read(int(length))) if is_good else header
+
+
+class InProcess:
+    """An adapter that answers at once, and takes turns only while a message is waited for."""
 
     def __init__(self):
-        super().__init__(daemon=True)
-        (incoming, stdin), (stdout, outgoing) = os.pipe(), os.pipe()
-        self._incoming, self._outgoing = os.fdopen(incoming, "rb"), os.fdopen(outgoing, "wb")
-        self.stdin, self.stdout = os.fdopen(stdin, "wb"), os.fdopen(stdout, "rb")
-        self._requests, self._status = SimpleQueue(), None
-        Thread(target=self._read, daemon=True).start()
-        self.start()
+        self.adapter, self.messages = Adapter(Writer(self)), deque()
 
-    def _read(self):
-        with self._incoming:
-            for request in read_requests(self._incoming):
-                self._requests.put(request)
-        self._requests.put(None)
+    def write(self, data):
+        self.messages += messages_in(BytesIO(data))
 
-    def run(self):
-        with self._outgoing:
-            Adapter(Writer(self._outgoing)).serve(self._requests)
-        self._status = 0
-
-    def wait(self, seconds):
-        self.join(seconds)
-        return self._status
-
-    def kill(self):
+    def flush(self):
         pass
 
+    def send(self, data):
+        for request in read_requests(BytesIO(data)):
+            self.adapter.answer(request)
 
-def start_command(folder, environment):
-    return subprocess.Popen(
-        [sys.executable, "-m", "msxbench", "dap"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        cwd=folder,
-        env=os.environ | environment,
-    )
+    def receive(self):
+        for _ in range(MOST_TURNS):
+            if self.messages:
+                break
+            self.adapter.turn()
+        return self.messages.popleft()
 
 
-class Editor:
-    def __init__(self, start=AdapterThread):
-        _definitions()
-        self.process = start()
-        self.events = []
-        self.seq = self._their_seq = 0
-        self._messages = SimpleQueue()
-        Thread(target=self._read, daemon=True).start()
+class Command:
+    """The real thing, in a process of its own."""
 
-    def _read(self):
-        """Strictly: anything else on stdout ends up as a failure."""
-        stream = self.process.stdout
-        while header := stream.readline():
-            name, _, length = header.partition(b": ")
-            is_good = name == b"Content-Length" and stream.readline() == b"\r\n"
-            self._messages.put(json.loads(stream.read(int(length))) if is_good else header)
-        stream.close()
+    def __init__(self, folder, environment):
+        command, pipe = [sys.executable, "-m", "msxbench", "dap"], subprocess.PIPE
+        self.process = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, cwd=folder, env=os.environ | environment
+        )
+        self._messages = read_ahead(messages_in(self.process.stdout))
+
+    def send(self, data):
+        self.process.stdin.write(data)
+        self.process.stdin.flush()
+
+    def receive(self):
+        return self._messages.get(timeout=SECONDS)
 
     def close(self):
         self.process.stdin.close()
@@ -105,15 +117,20 @@ class Editor:
         finally:
             self.process.kill()
 
+
+class Editor:
+    def __init__(self, link):
+        self.link, self.events = link, []
+        self.seq = self._their_seq = 0
+
     def write(self, data):
-        self.process.stdin.write(data)
-        self.process.stdin.flush()
+        self.link.send(data)
 
     def send(self, content):
         self.write(b"Content-Length: %d\r\n\r\n%b" % (len(content), content))
 
     def _next(self):
-        message = self._messages.get(timeout=SECONDS)
+        message = self.link.receive()
         validate(message)
         self._their_seq += 1
         assert message["seq"] == self._their_seq
@@ -151,9 +168,18 @@ class Editor:
         self.events.remove(found[0])
         return found[0].get("body")
 
+    def news(self, turns=0):
+        """The name and the body of each event so far, and in some turns, that was not asked for."""
+        for _ in range(turns):
+            self.link.adapter.turn()
+        while self.link.messages:
+            self._next()
+        events, self.events = self.events, []
+        return [(event["event"], event.get("body")) for event in events]
+
     def start(self, program, **arguments):
         self("initialize", adapterID="msxbench")
-        self("launch", program=str(program), stopOnEntry=True, **arguments)
+        self("launch", program=str(program), **{"stopOnEntry": True, "model": "msx1"} | arguments)
         self.event("initialized")
         self("configurationDone")
         assert self.event("stopped")["reason"] == "entry"

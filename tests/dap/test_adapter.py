@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from msxbench.dap.wire import Request
 from tests.dap.editor import NO_DISPLAY
 from tests.debugger.game import LINE, NAME, SOURCE
 
@@ -127,8 +128,7 @@ def test_memory_and_disassembly(editor, source):
 def test_pause_while_running_then_restart_and_disconnect(editor, source):
     editor.start(source)
     editor("continue", threadId=1)
-    while editor.value("frame") < 100:
-        assert editor.refusal("next", threadId=1) == "notStopped"
+    assert (editor.news(turns=20), editor.refusal("next", threadId=1)) == ([], "notStopped")
     assert editor.move("pause")["reason"] == "pause"
     editor.break_at(source, LINE["count"])
     editor("restart")
@@ -136,7 +136,6 @@ def test_pause_while_running_then_restart_and_disconnect(editor, source):
     assert walk(editor, "continue") == "count" and editor.value("[turns]") == 0
     editor("disconnect")
     editor.event("terminated")
-    assert editor.process.wait(30) == 0
 
 
 def test_breakpoints_before_the_launch_with_uris_and_lines_from_0(editor, source):
@@ -166,15 +165,6 @@ def test_files_are_named_as_the_client_names_them(editor, source, tmp_path):
         pytest.skip("links are not allowed here")
     editor.start(link / source.name)
     assert editor.frames()[0]["source"]["path"] == str(link / source.name)
-
-
-def test_a_bare_rom_has_frames_without_source(editor, tmp_path):
-    (tmp_path / "bare.rom").write_bytes(b"AB\x10\x40".ljust(16, b"\0") + b"\x06\x05\x18\xfc")
-    editor.start("bare.rom")
-    editor.move("next", granularity="instruction")
-    [frame] = editor.frames()
-    assert (frame["name"], frame["line"], "source" in frame) == ("4012h", 0, False)
-    assert editor.value("b") == 5
 
 
 def test_a_saved_edit_is_taken_up_and_a_deleted_file_is_an_error(editor, source):
@@ -267,7 +257,8 @@ def test_no_wrong_argument_reaches_a_fault(editor, source):
     for command, good in requests.items():
         for name in good:
             for wrong in None, -1, 10**30, "", "\ud800", [None], [odd], odd:
-                response = editor.ask(command, good | {name: wrong})
+                editor.link.adapter.answer(Request(1, command, good | {name: wrong}))
+                response = editor.link.messages.pop()
                 assert "a fault" not in response.get("message", ""), (command, name, wrong)
 
 

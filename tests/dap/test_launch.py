@@ -1,10 +1,6 @@
-from unittest.mock import Mock
-
 import pytest
 
 from msxbench.dap import adapter
-from msxbench.dap.debuggee import Debuggee
-from msxbench.dap.wire import Arguments
 from tests.assembler.test_includes import write
 from tests.dap.test_adapter import stop_at
 
@@ -80,8 +76,7 @@ def test_a_second_configuration_done_does_not_set_it_running(editor, source):
     stop_at(editor, source, "count")
     cycles = editor.value("cycles")
     editor("configurationDone")
-    editor("threads")
-    assert editor.value("cycles") == cycles
+    assert (editor.news(turns=1), editor.value("cycles")) == ([], cycles)
     frame = editor.value("frame")
     editor("evaluate", expression="rewind 2", context="repl")
     assert editor.value("frame") == frame - 2
@@ -94,15 +89,3 @@ def test_the_user_is_shown_warnings_and_a_failed_launch_but_no_other_refusal(edi
     assert "game.asm:3" in editor.event("output")["output"]
     assert not editor.ask("evaluate", {"expression": "what"})["body"]["error"]["showUser"]
     assert editor("readMemory", memoryReference="0", count=1)["data"] == "8w=="  # di
-
-
-def test_a_turn_shows_the_window_and_seldom_looks_at_the_files(monkeypatch):
-    session, window = Mock(), Mock()
-    session.files_changed.return_value = False
-    monkeypatch.setattr("msxbench.dap.debuggee.WATCH_SECONDS", 1000)
-    debuggee = Debuggee(session, Arguments({}), window)
-    debuggee.turn()
-    assert (window.show.call_count, window.status) == (1, "Paused")
-    for at_once in False, False, True:
-        debuggee.reload_if_changed(print, at_once, lambda: None)
-    assert session.files_changed.call_count == 2

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from tests.dap.editor import Editor, start_command
+from tests.dap.editor import Command, Editor
 from tests.debugger.game import LINE
 from tests.viewer.desktop import until, x_server
 
@@ -20,7 +20,7 @@ def test_the_game_has_a_window_whose_keys_are_recorded(source):
                 command, env=os.environ | desktop, capture_output=True, text=True
             ).stdout.strip()
 
-        editor = Editor(lambda: start_command(source.parent, desktop))
+        editor = Editor(Command(source.parent, desktop))
         try:
             editor.start(source)
             window = until(lambda: xdotool("search", "--onlyvisible", "--class", "msxbench"))
@@ -36,4 +36,4 @@ def test_the_game_has_a_window_whose_keys_are_recorded(source):
             xdotool("key", "shift+F12")
             editor.event("terminated")
         finally:
-            editor.close()
+            editor.link.close()

@@ -2,9 +2,12 @@
 
 import json
 from io import BytesIO
+from unittest.mock import Mock, call
 
 import pytest
 
+from msxbench.dap import frames
+from msxbench.dap.client import Client
 from msxbench.dap.memory import read_memory, write_memory
 from msxbench.dap.wire import Arguments, Request, Writer, read_requests
 from msxbench.debugger import Session
@@ -91,3 +94,46 @@ def test_memory_at_the_ends_of_its_space():
     assert ask(read_memory, "0", offset=-1, count=5) == {"address": "-1", "unreadableBytes": 1}
     with pytest.raises(UsageError, match="'data' must be base64"):
         ask(write_memory, "vram:0", data="AQ?ID")
+
+
+def test_a_partial_write_ends_where_ram_does():
+    session = Session(SOURCE, model="msx1")
+    part = {"memoryReference": "0x4000", "data": "AQID", "allowPartial": True, "offset": 1}
+    assert write_memory(session, Arguments(part)) == {"offset": 0, "bytesWritten": 0}
+    part |= {"memoryReference": "0xC000"}
+    assert write_memory(session, Arguments(part)) == {"offset": 1, "bytesWritten": 3}
+
+
+def test_each_message_is_flushed_and_a_brace_in_an_error_stays_text():
+    Writer(stream := Mock()).refuse(Request(6, "go"), "{a}", "short", show=True)
+    error = {"id": 1, "format": "{text}", "showUser": True, "variables": {"text": "{a}"}}
+    head = {"seq": 1, "type": "response", "request_seq": 6, "command": "go", "success": False}
+    sent = framed(**head, message="short", body={"error": error})
+    assert stream.method_calls == [call.write(sent), call.flush()]
+
+
+def test_a_client_counts_from_1_with_paths_unless_it_says_otherwise(tmp_path):
+    assert Client.of(Arguments({})) == Client(1, 1, uses_uris=False, takes_invalidation=False)
+    client = Client.of(Arguments({"linesStartAt1": False, "pathFormat": "uri"}))
+    assert (client.line_from(0), client.line_to(1)) == (1, 0)
+    path = tmp_path / "a b.asm"
+    assert client.path_from(path.as_uri()) == client.path_from(str(path)) == str(path)
+    assert Client().path_from("file:a") == "file:a"
+    client.path_from(str(tmp_path / "x" / ".." / "c.asm"))
+    assert client.source(tmp_path / "c.asm")["path"] == (tmp_path / "c.asm").as_uri()
+
+
+def test_messages_are_read_ahead_by_a_thread_that_does_not_keep_python_alive(monkeypatch):
+    monkeypatch.setattr(frames, "Thread", thread := Mock())
+    queue = frames.read_ahead("ab")
+    thread.return_value.start.assert_called_once()
+    assert thread.call_args.kwargs["daemon"]
+    thread.call_args.kwargs["target"]()
+    assert [queue.get_nowait() for _ in range(3)] == ["a", "b", None]
+
+
+def test_the_protocol_has_the_standard_streams_to_itself(monkeypatch):
+    system = Mock(dup=lambda number: 10 + number, fdopen=lambda *how: how)
+    monkeypatch.setattr(frames, "os", system)
+    assert frames.own_streams() == ((10, "rb"), (11, "wb"))
+    assert system.dup2.call_args_list == [call(2, 1), call(system.open.return_value, 0)]

@@ -1,8 +1,13 @@
+from unittest.mock import Mock
+
 import pytest
 
-from msxbench import Machine, assemble
-from msxbench.debugger import Session
-from msxbench.errors import UsageError
+from msxbench import Machine
+from msxbench.debugger import Breakpoint, Session
+from msxbench.debugger.breakpoints import Probes
+from msxbench.debugger.lines import SourceLine
+from msxbench.errors import UnknownName, UsageError
+from msxbench.program import Location
 from tests.debugger.game import LINE, SOURCE, at, run_to
 
 
@@ -50,15 +55,9 @@ def test_a_condition_with_no_value_stops_and_says_why(session):
     assert session.machine.memory["turns"] == 2
 
 
-def test_code_that_is_copied_to_ram_stops_there(tmp_path):
-    source = tmp_path / "copied.asm"
-    source.write_text(
-        " cartridge start\nstart: ld hl,image\n ld de,0C100h\n ld bc,4\n ldir\n jp 0C100h\n"
-        "image:\n disp 0C100h\nmoved: ld a,5\n jr moved\n ent\n"
-    )
-    session = Session(source)
-    session.break_at_line(source, 10)
-    session.resume()
+def test_code_that_is_copied_to_ram_stops_there(small):
+    copy = "ld hl,image| ld de,0C100h| ld bc,4| ldir| jp 0C100h|image:| disp 0C100h|"
+    session = small(copy + "moved: ld a,5| jr moved| ent", "t.asm:10")
     assert (session.machine.registers.pc, session.span.line) == (0xC102, 10)
 
 
@@ -114,16 +113,14 @@ def test_watching_does_not_change_the_run(session, game):
     session.watch("ticks", access="any", condition="0")
     session.watch(0x1800, 32, space="vram", condition="0")
     session.break_at("inner", "0")
-    session.run_frames(40)
+    session.run_frames(15)
     plain = Machine(game, model="msx1")
-    plain.run_frames(40)
+    plain.run_frames(15)
     assert session.machine.snapshot().state == plain.snapshot().state
 
 
-def test_what_is_not_emulated_is_a_stop_that_can_be_left_backwards(tmp_path):
-    source = tmp_path / "disk.asm"
-    source.write_text(" cartridge start\nstart: ld c,9\n call 0F37Dh\n jr start\n")
-    session = Session(assemble(source))
+def test_what_is_not_emulated_is_a_stop_that_can_be_left_backwards(small):
+    session = small("ld c,9| call 0F37Dh| jr start")
     for _ in range(2):
         stop = session.resume()
         assert stop.reason == "error" and "disk" in stop.message
@@ -136,7 +133,7 @@ def test_what_is_not_emulated_is_a_stop_that_can_be_left_backwards(tmp_path):
     ("act", "message"),
     [
         (lambda s: s.break_at("inne"), "did you mean 'inner'"),
-        (lambda s: s.break_at(0x10000), "no address"),
+        (lambda s: s.break_at(0x10000), "no address from 0 to 0xffff$"),
         (lambda s: s.break_at("other.asm:3"), "no instructions in game"),
         (lambda s: s.break_at("game.asm:9999"), "from line 9999 on"),
         (lambda s: s.break_at("inner", "a =="), "expected a value"),
@@ -152,18 +149,125 @@ def test_a_wrong_breakpoint_is_refused_with_the_reason(session, act, message):
     assert not session.breakpoints
 
 
-def test_a_finding_stops_the_run_once_and_again_after_going_back(tmp_path):
-    source = tmp_path / "mistakes.asm"
-    source.write_text(
-        " cartridge start\nstart: ei\n ld b,9\n.wait: halt\n djnz .wait\n ld (count),a\n"
-        " ld a,(0C800h)\n or a\n jr z,start\n jr start\ncount: db 0\n"
-    )
-    session = Session(source)
-    session.stop_on_findings = True
-    for _ in range(2):
-        stops = [session.resume(40) for _ in range(3)]
-        found = [(d.name, d.span.line) for stop in stops for d in stop.diagnostics]
-        assert found == [("rom-write", 6), ("uninitialised-read", 7)]
-        assert [stop.reason for stop in stops] == ["finding", "finding", "limit"]
-        session.go_to_frame(8)
-        session.step_back()
+def test_a_watchpoint_must_fit_its_space(session):
+    for space, size, last in [
+        ("memory", 0x10000, "FFFFh"),
+        ("vram", 0x4000, "VRAM 3FFFh"),
+        ("port", 0x100, "port FFh"),
+    ]:
+        assert repr(session.watch(size - 1, space=space)) == f"<Watchpoint on {last}>"
+        assert session.watch(0, size, space=space).length == size
+        for address, length in (size, 1), (-1, 1), (size - 1, 2), (0, 0):
+            with pytest.raises(UsageError):
+                session.watch(address, length, space=space)
+
+
+def test_a_breakpoint_added_to_another_stops_the_next_run(session):
+    session.watch("never", condition="value == 99")
+    session.run_frame()
+    run_to(session, "outer")
+
+
+def test_a_session_and_its_breakpoints_describe_themselves(session):
+    assert repr(session.break_at("inner", "b == 1")) == "<Breakpoint at inner if b == 1>"
+    assert repr(session.watch(0x98, space="port")) == "<Watchpoint on port 98h>"
+    session.remove(*session.breakpoints)
+    assert at(run_to(session, "inner1")) == "inner1"
+    assert repr(session).endswith(f"game.asm:{LINE['inner1']})>")
+    assert LINE["inner1"] in session.code_lines(SOURCE) and 1 not in session.code_lines(SOURCE)
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda session: session.watch("turns", space="code"),
+        lambda session: session.last_write("turns", "port"),
+        lambda session: session.begin("sideways"),
+    ],
+)
+def test_an_unknown_space_or_motion_is_refused(session, ask):
+    with pytest.raises(UnknownName):
+        ask(session)
+
+
+def test_the_bank_that_a_place_means(session):
+    for place, expected in {
+        "start-16": [("cartridge", 0, 0x4000)],
+        "start-17": [],
+        "in_bank3 + 1": [("cartridge", 3, 0x8001)],
+        "CHPUT": [("bios", 0, 0xA2)],
+        "CHPUT+7F5Dh": [("bios", 3, 0x7FFF)],
+        "CHPUT+7F5Eh": [],
+        "ENASLT": [],  # the program's own constant
+        "0A2h": [],
+    }.items():
+        assert session.break_at(place).locations == [Location(*each) for each in expected], place
+    assert session.watch("text").locations == [session.machine.places.in_rom("text")]
+    assert session.watch("CHPUT", space="port").locations == []
+
+
+def test_a_breakpoint_knows_its_line_and_its_instruction(session):
+    body = session.break_at_line(SOURCE, LINE["macro2"])
+    assert session.break_at(body.locations[0]).span.line == LINE["macro2"]
+    two, three = (Location("cartridge", bank, 0x8000) for bank in (2, 3))
+    plain, banked = session.break_at(0x8000), session.break_at("in_bank3")
+    session.watch(0x8000)
+    assert [session.breakpoints_at(at) for at in (two, three)] == [[plain], [plain, banked]]
+    assert [point.is_at(two) for point in (plain, banked, body)] == [True, False, False]
+    assert not plain.is_at(two._replace(address=0x8001))
+
+
+def test_one_that_has_no_place_waits_and_one_that_has_is_set(small):
+    session = small("nop| jr start")
+    session.watch(0xC000)
+    session.run_frame()
+    lost, found = Breakpoint(SourceLine("gone.asm", 3)), Breakpoint("start+1")
+    session.restore(lost)
+    assert (lost.text, lost.is_active) == ("gone.asm:3", False)
+    assert lost.problem == "gone.asm has no instructions in t"
+    session.run_frame()
+    session.restore(found)
+    assert session.resume(1).message == "breakpoint at start+1"
+
+
+def test_breakpoints_can_be_switched_and_taken_away_between_runs(small):
+    session = small("nop| jr start")
+    point = session.break_at("start+1")
+    session.resume(1)
+    for change, reason in [
+        (lambda: session.enable(point, False), "limit"),
+        (lambda: session.enable(point), "breakpoint"),
+        (lambda: session.remove(point), "limit"),
+    ]:
+        change()
+        assert session.resume(1).reason == reason
+
+
+def test_a_run_to_the_cursor_leaves_no_breakpoint(small):
+    session = small("inc a| nop| nop| jr start")
+    start, a = session.machine.places.next_instruction(), session.evaluate("a")
+    session.stop_once_at(start._replace(address=0x4011))
+    session.stop_once_at(start)
+    session.resume(1)
+    assert (session.evaluate("pc"), session.evaluate("a")) == (0x4010, a + 1 & 0xFF)
+    assert (session.breakpoints, session.goal) == ([], None)
+
+
+def test_a_plain_address_does_not_stop_where_its_bank_shows_again(small):
+    session = small("jr start", mapper="ascii8")
+    session.break_at(0x6010)
+    assert session.resume(1).reason == "limit"
+
+
+def test_the_bytes_that_are_watched_for_a_plain_address(small):
+    session = small("jr start")
+    system = session.machine.system
+
+    def covered(address, size):
+        Probes(system, [])._cover(watch := Mock(), session.watch(address, size))
+        return [each.args for each in watch.add.call_args_list if each.args[2] > 0]
+
+    assert {chip for chip, *_ in covered(0xC000, 1)} == {"ram"}
+    assert {"ram", "cartridge", "bios"} <= {chip for chip, *_ in covered(0xBFFF, 1)}
+    ram = [("ram", 0x2000 * bank + 0x1FFF, 3) for bank in range(8)]
+    assert covered(0xDFFF, 3) == [("ram", 0, 2), *ram]

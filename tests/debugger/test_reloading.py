@@ -3,6 +3,7 @@ from PIL import Image
 
 from msxbench import BuildError, Machine, Unsupported
 from msxbench.debugger import Session, reloading
+from msxbench.debugger.reloading import CodeLines, WatchedFiles, code_lines, moved_line
 from msxbench.errors import MsxbenchError
 from tests.debugger.game import LINE, SOURCE, state
 
@@ -118,3 +119,65 @@ def test_an_include_that_is_made_later_is_noticed(session, source):
     assert session.files_changed()
     session.reload()
     assert source.with_name("more.asm") in session.files
+
+
+def test_a_reload_that_is_given_up_is_still_due(session, source):
+    edit(source, "outer:  ", "        nop\nouter:  ")
+    steps = session.reloading()
+    next(steps)
+    steps.close()
+    assert session.files_changed()
+
+
+def test_where_a_line_has_gone():
+    """Each letter is a line of code. The old ones are lines 1, 2, 3, and the new 11, 12, 13."""
+    for old, new, expected in [
+        ("abc", "abc", [11, 12, 13]),
+        ("abc", "axbc", [11, 13, 14]),
+        ("abc", "ac", [11, 12, 12]),
+        ("abcd", "ab", [11, 12, 12, 12]),
+        ("abcde", "axye", [11, 12, 13, 13, 14]),
+        ("ab", "", [1, 2]),
+    ]:
+        before = CodeLines(list(range(1, len(old) + 1)), list(old))
+        after = CodeLines(list(range(11, len(new) + 11)), list(new))
+        assert [moved_line(line, before, after) for line in before.numbers] == expected, new
+    assert moved_line(999, before, after) == 999
+
+
+def test_lines_are_known_by_their_code(small):
+    session = small("ld  a,1 ; one| db 0| nop")
+    found = code_lines(session.lines, session.lines.find_file("t.asm"))
+    assert found == ([2, 4], ["start: ld a,1", "nop"])
+
+
+@pytest.mark.parametrize("pattern", ["**/*.png", "a/b/?.png"])
+def test_a_pattern_changes_with_its_matches(tmp_path, pattern):
+    (folder := tmp_path / "[1]" / "a" / "b").mkdir(parents=True)
+    watched = WatchedFiles([tmp_path / "[1]" / pattern])
+    (folder / "x.txt").touch()
+    assert not watched.changed()
+    (folder / "x.png").touch()
+    assert watched.changed()
+
+
+def test_a_missing_file_may_turn_up_in_another_case(tmp_path):
+    watched = WatchedFiles([tmp_path / "a.asm"])
+    (tmp_path / "A.ASM").write_text("nop")
+    assert watched.changed()
+
+
+def test_only_what_an_edit_can_mend_is_waited_for(tmp_path, monkeypatch):
+    with pytest.raises(MsxbenchError, match="cannot find"):
+        reloading.build_when_mended(lambda: Machine(tmp_path / "a.asm"), print)
+    (source := tmp_path / "a.asm").write_text(" db none")
+    texts = [" cartridge $", None]
+    monkeypatch.setattr(reloading, "SAVING_SECONDS", 0)
+    monkeypatch.setattr(
+        reloading,
+        "sleep",
+        lambda _: source.write_text(text) if (text := texts.pop()) else source.unlink(),
+    )
+    errors = []
+    reloading.build_when_mended(lambda: Machine(source, model="msx1"), errors.append)
+    assert [isinstance(error, BuildError) for error in errors] == [True, False]

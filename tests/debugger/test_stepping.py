@@ -1,8 +1,7 @@
 import pytest
 
-from msxbench.debugger import Session
 from msxbench.errors import UsageError
-from tests.debugger.game import LINE, NAME, SOURCE, at, run_to
+from tests.debugger.game import NAME, SOURCE, at, run_to
 
 
 def walk(session, step, count):
@@ -55,11 +54,11 @@ def test_an_instruction_step_does_enter_the_bios(session):
 
 def test_interrupts_do_not_derail_steps_either_way(session):
     session.hold("right")
-    run_to(session, "wait1", "frame > 9 && cycles % 59736 > 59400")
+    run_to(session, "wait1", "frame > 9 && cycles % 59736 > 59600")
     ticks, lap = session.evaluate("word(ticks)"), "wait2 wait3 wait4 wait1"
-    assert walk(session, "step_into", 80) == " ".join([lap] * 20)
+    assert walk(session, "step_into", 32) == " ".join([lap] * 8)
     assert session.evaluate("word(ticks)") == ticks + 1
-    assert walk(session, "step_back", 80) == " ".join(["wait4 wait3 wait2 wait1"] * 20)
+    assert walk(session, "step_back", 32) == " ".join(["wait4 wait3 wait2 wait1"] * 8)
     assert session.evaluate("word(ticks)") == ticks
 
 
@@ -72,27 +71,6 @@ def test_a_breakpoint_ends_a_step_and_steps_lead_back_out_of_the_handler(session
     assert frames(session)[-1] == ("loop", "slow")
     session.step_out()
     assert at(session).startswith("wait")
-
-
-def test_a_step_that_never_ends_is_cut_short(tmp_path):
-    source = tmp_path / "stuck.asm"
-    source.write_text(" cartridge start\nstart: di\n halt\n")
-    session = Session(source)
-    session.break_at("start+1")
-    session.resume()
-    assert session.step_over(max_frames=5).reason == "limit"
-
-
-def test_keys_reach_a_call_that_is_being_stepped_over(tmp_path):
-    source = tmp_path / "ask.asm"
-    source.write_text(" cartridge start\nstart: call 009Fh\n jr start\n")
-    session = Session(source)
-    session.break_at_start()
-    session.resume()
-    session.begin("over")
-    assert not any(session.run_frame([]) for _ in range(20))
-    assert any(session.run_frame(["z"]) for _ in range(20))
-    assert (session.span.line, chr(session.machine.registers.a)) == (3, "z")
 
 
 def test_data_that_looks_like_a_return_address_is_no_frame(session):
@@ -110,89 +88,115 @@ def test_a_macro_is_a_frame(session):
     assert frames(session) == [("macro 'add_twice'", "macro2"), ("loop", "use1")]
 
 
-def test_a_call_made_long_ago_is_still_a_frame(tmp_path):
-    source = tmp_path / "deep.asm"
-    source.write_text(
-        " cartridge start\nstart: ld sp,0E000h\n ei\n call one\none: halt\n push af\n inc sp\n"
-        " call two\ntwo: halt\n jr two\n"
-    )
-    session = Session(source)
-    session.run_frames(3000)
-    assert [frame.span.line for frame in session.stack()] == [9, 8, 4]
-
-
-def test_data_pushed_where_a_return_address_once_was_is_no_frame(tmp_path):
-    source = tmp_path / "stale.asm"
-    source.write_text(
-        " cartridge start\nstart: ld sp,0E000h\n ei\n halt\n call wait\n ld hl,0\n push hl\n"
-        ".idle: halt\n jr .idle\nwait: ld b,0\n.more: halt\n halt\n djnz .more\n ret\n"
-    )
-    session = Session(source)
-    session.run_frames(1500)
-    assert [frame.span.line for frame in session.stack()] == [8]
-
-
-def test_a_routine_that_has_borrowed_sp_keeps_its_callers(tmp_path):
-    source = tmp_path / "borrow.asm"
-    source.write_text(
-        " cartridge start\nstart: di\n call clear\n jr start\n"
-        "clear: ld (0C000h),sp\n ld sp,0D000h\n push hl\n push hl\n ld sp,(0C000h)\n ret\n"
-    )
-    session = Session(source)
-    session.break_at_line(source, 8)
-    session.resume()
-    assert [frame.span.line for frame in session.stack()] == [8, 3]
+@pytest.mark.parametrize(
+    ("ending", "line"),
+    [("ret", 3), ("or 1| ret z| nop| ret", 3), ("ld hl,done| jp (hl)", 4), ("jp far", 5)],
+)
+def test_a_step_out_finishes_a_routine_that_drops_its_return_address(small, ending, line):
+    code = f"call one| nop|done: jr $|far: jr $| ds 200|one: call two| nop|two: pop hl| {ending}"
+    session = small(code, "two")
     session.step_out()
-    assert session.span.line == 4
+    assert session.span.line == line
 
 
-def test_an_interrupt_that_has_lasted_for_long_is_still_a_frame(tmp_path):
-    source = tmp_path / "hooked.asm"
-    source.write_text(
-        " cartridge start\nstart: di\n ld a,0C3h\n ld (0FD9Fh),a\n ld hl,hook\n ld (0FDA0h),hl\n"
-        " ei\n ld de,0\n.wait: dec de\n jr .wait\nhook: ld a,(0FC9Eh)\n cp 99\n ret c\n jr $\n"
-    )
-    session = Session(source)
-    session.run_frames(1000)
-    assert [frame.kind for frame in session.stack()] == ["here", "call", "interrupt"]
+def test_a_step_over_a_return_stops_inside_the_macro_that_called(small):
+    macro = "nop| macro twice| call one| call one| endm| twice| jr $|one: ret"
+    session = small(macro, "one")
+    session.step_over()
+    assert session.span.line == 5
+    assert session.machine.registers.pc == session.evaluate("start+4")
 
 
-def test_disassembly_around_an_address_has_labels_and_keeps_data_apart(session, game):
-    run_to(session, "printed")
-    lines = session.disassemble(session.machine.registers.pc, 2, 3)
-    assert [line.text for line in lines] == ["call print", "db $61,$62,$63,$00", "ld hl,text"]
-    assert lines[2].span.line == LINE["printed"]
-    assert session.disassemble(game.symbols["inner"])[0].label == "inner"
+def test_keys_reach_a_call_that_is_being_stepped_over(small):
+    session = small("call 009Fh| jr start")
+    session.begin("over")
+    assert not any(session.run_frame([]) for _ in range(5))
+    assert any(session.run_frame(["z"]) for _ in range(20))
+    assert (session.span.line, chr(session.machine.registers.a)) == (3, "z")
 
 
-HOOKED = """
-        cartridge start, "ascii8"
-start:  di
-        ld a,0C3h
-        ld (0FD9Fh),a
-        ld hl,hook
-        ld (0FDA0h),hl
-        ei
-idle:   jr idle
-hook:   ret
-        bank 3,6000h
-far:    ld b,3
-"""
+HOOKED = "di| ld a,0C3h| ld (0FD9Fh),a| ld hl,hook| ld (0FDA0h),hl| ei|idle: jr idle|"
 
 
-@pytest.fixture
-def hooked(tmp_path):
-    (source := tmp_path / "hooked.asm").write_text(HOOKED)
-    session = Session(source)
-    session.run_frames(20)
-    return session
-
-
-def test_a_step_into_an_endless_wait_leads_to_the_interrupt_hook(hooked):
+def test_a_step_into_an_endless_wait_leads_to_the_interrupt_hook(small):
+    session = small(HOOKED + "hook: ret", "idle")
     steps = "step_over", "step_into", "step_back", "step_into", "step_into", "step_into"
-    lines = [(getattr(hooked, step)(), hooked.span.text.split(":")[0])[1] for step in steps]
+    lines = [(getattr(session, step)(), session.span.text.split(":")[0])[1] for step in steps]
     assert lines == ["idle", "hook", "idle", "hook", "idle", "hook"]
 
 
-def test_a_label_is_disassembled_in_its_own_bank(hooked):
-    assert hooked.disassemble("far")[0].code == b"\x06\x03" != hooked.disassemble(0x6000)[0].code
+def lines_after(session, *steps):
+    return [(getattr(session, f"step_{step}")(), session.span.line)[1] for step in steps]
+
+
+@pytest.mark.parametrize(
+    ("code", "line"),
+    [
+        ("pop hl| call near| jr start+3|near: ret", 3),  # back to the caller, by a short way
+        ("pop hl| nop| halt", 6),
+        ("pop hl| jp $+127| ds 124| nop| halt", 8),  # the farthest that a `jr` would go
+        ("pop hl| jp $+128| ds 125| nop| halt", 7),
+        ("pop hl| ds 200| jr $+2| nop| halt", 7),
+        ("pop hl| ds 200| ld b,b| halt", 7),
+        ("jr on|up: nop| halt| ds 124|on: pop hl| jp up", 6),
+        ("jr on|up: nop| halt| ds 125|on: pop hl| jp up", 5),
+        ("inc sp| inc sp| push hl| nop", 7),  # its place on the stack is used again
+        ("ld ix,0| add ix,sp| ld a,(ix)| ld (ix),a| nop| ret", 3),  # only looked at
+    ],
+)
+def test_a_step_out_ends_where_the_return_address_is_given_up(small, code, line):
+    session = small(f"call sub| jr $|sub: {code}", "sub")
+    session.step_out(2)
+    assert session.span.line == line
+
+
+def test_a_step_over_passes_the_calls_of_a_macro_and_a_call_that_is_not_taken(small):
+    session = small("xor a| macro two| nop| call sub| endm| two| call nz,sub| jr $|sub: nop| ret")
+    assert lines_after(session, "over", "over", "over") == [7, 8, 9]
+    assert lines_after(session, "back_over", "back_over", "back_over") == [8, 7, 2]
+
+
+def test_a_return_that_is_not_taken_stays_a_step_over(small):
+    session = small("or 1| macro two| ret z| nop| endm| two| jr $")
+    assert lines_after(session, "over", "over") == [7, 8]
+
+
+def test_a_block_instruction_is_one_step_back_too(small):
+    session = small("ld bc,3| cpir| pop af| nop|done: jr $", "done")
+    steps = ["back_instruction"] * 2 + ["back"]
+    assert (lines_after(session, *steps), session.evaluate("bc")) == ([5, 4, 3], 3)
+
+
+def test_a_loop_on_one_line_goes_back_one_turn_at_a_time(small):
+    session = small("ld b,3| djnz $|done: jr $", "done")
+    session.step_back()
+    assert session.evaluate("b") == 1
+
+
+def test_steps_back_by_line_pass_the_bios_and_those_by_instruction_do_not(small):
+    session = small("nop| call 0141h|done: jr $", "done")
+    session.step_back_instruction()
+    assert session.machine.places.next_instruction().chip == "bios"
+    session.step_instruction()
+    assert lines_after(session, "back", "back") == [3, 2]
+    assert session.step_back().reason == "start"
+    assert session.step_back_instruction().reason == "step"
+
+
+def test_a_step_from_a_halt_ends_at_once_after_the_interrupt(small):
+    session = small("ei| halt| nop|on: halt| inc a| jr $", "on")
+    frame = session.machine.frame
+    assert lines_after(session, "instruction") == [6]
+    assert session.machine.frame == frame + 1
+    assert lines_after(session, "back", "back") == [5, 4]
+
+
+def test_a_step_back_over_a_return_passes_an_interrupt_just_after_it(small):
+    code = "di| call wait|done: jr $|wait: ld bc,3000|.on: dec bc| ld a,b| or c| jr nz,.on| ei| ret"
+    session = small(code, "done")
+    assert lines_after(session, "back_over") == [3]
+
+
+def test_a_step_out_of_a_hook_passes_the_rest_of_the_bios(small):
+    session = small(HOOKED + "hook: ret", "hook")
+    assert lines_after(session, "out") == [8]

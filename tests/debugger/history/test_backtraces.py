@@ -39,7 +39,10 @@ def return_addresses(frames):
     return found
 
 
-@pytest.mark.parametrize(("name", "model"), [("shooter", "msx1"), ("breakout", "msx2")])
+@pytest.mark.parametrize(
+    ("name", "model"),
+    [pytest.param("shooter", "msx1", marks=pytest.mark.slow), ("breakout", "msx2")],
+)
 def test_all_sources_agree_in_a_whole_game(name, model):
     session = Session(name, model=model)
     session.run_frames(20)

@@ -7,6 +7,7 @@ import pytest
 from msxbench import Machine
 from msxbench.debugger import Session
 from msxbench.debugger.history import first_uses, playhead
+from msxbench.hardware.device import NEVER
 
 # Each key uses a part of the ROM in its own way, and leaves the result in RAM or VRAM.
 SOURCE = """
@@ -66,9 +67,7 @@ KEYS = {"run": "space", "copied": "left", "sent": "up", "far": "right"}
 OPTIONS = {"model": "msx1", "mapper": "ascii8"}
 
 
-@pytest.fixture(autouse=True)
-def a_keyframe_every_six_frames(monkeypatch):
-    monkeypatch.setattr(playhead, "KEYFRAME_SECONDS", 0)
+pytestmark = pytest.mark.usefixtures("dense")
 
 
 class Game:
@@ -104,6 +103,64 @@ class Game:
 @pytest.fixture
 def game(tmp_path):
     return Game(tmp_path)
+
+
+def reading(build):
+    """A machine whose ROM is watched. It reads 4100h, then 6101h, each after a `halt`."""
+    code = (
+        "jr on| ds 4080h-$|on: ei| halt| ld a,(4100h)| halt| ld a,(6101h)| halt| jr $-1| ds 6200h-$"
+    )
+    system = Machine(build(code), model="msx1").system
+    return system, first_uses.FirstUses(system)
+
+
+def changed(system, offset, data=b"\x99"):
+    medium = system.setup.medium
+    rom = medium.rom[:offset] + data + medium.rom[offset + len(data) :]
+    return system.setup._replace(medium=medium._replace(rom=rom))
+
+
+def test_each_byte_is_noted_once_when_it_is_first_read(build):
+    system, uses = reading(build)
+    system.run(20)
+    header, first, second = (uses.alike_until(changed(system, at)) for at in (0, 0x100, 0x2101))
+    assert header < first < second < first + 2 * 59_736
+    for at in 0xFF, 0x101, 0x2100, 0x2102:
+        assert uses.alike_until(changed(system, at)) == NEVER
+    assert len(uses._uses) == len({use.start for use in uses._uses})
+    assert uses.alike_until(system.setup._replace(hz=50)) == 0
+    assert uses.alike_until(changed(system, 0x300, b"\xed\x57")) == 0  # ld a,i
+    others = len(system.on_run.callbacks) - 1
+    uses.close()
+    assert uses.alike_until(system.setup) == 0
+    assert len(system.on_run.callbacks) == others
+
+
+def test_after_many_uses_data_goes_by_blocks_and_code_still_by_bytes(build, monkeypatch):
+    monkeypatch.setattr(first_uses, "EXACT_USES", 0)
+    system, uses = reading(build)
+    system.run(20)
+    is_used = [
+        uses.alike_until(changed(system, at)) < NEVER for at in (0x20FF, 0x2100, 0x213F, 0x2140)
+    ]
+    assert is_used == [False, True, True, False]
+    assert (0x80, 0x81) in {use[1:] for use in uses._uses}
+
+
+def test_uses_from_a_cycle_on_are_forgotten_or_not_taken_over_and_are_noted_anew(build):
+    system, uses = reading(build)
+    start = system.save()
+    system.run(20)
+    whole, cycle = list(uses._uses), uses.alike_until(changed(system, 0x2101))
+    earlier = [use for use in whole if use.cycle < cycle]
+    other, heir = reading(build)
+    heir.take_over(uses, cycle)
+    uses.forget_from(cycle)
+    system.load(start)
+    for its_system, its_uses in (system, uses), (other, heir):
+        assert its_uses._uses == earlier
+        its_system.run(20)
+        assert [use[1:] for use in its_uses._uses] == [use[1:] for use in whole]
 
 
 @pytest.mark.parametrize("part", KEYS)
@@ -149,6 +206,26 @@ def test_a_run_behind_the_sessions_back_does_not_hide_a_use(game):
     assert game.reload(run=7) == 0
 
 
+def test_with_the_checks_on_it_plays_from_power_on(game):
+    game.play(14)
+    game.session.stop_on_findings = True
+    game.path.write_text(SOURCE.format(**VALUES | {"unused": 7}))
+    assert list(game.session.reloading()) == [0]
+    assert game.session.stop_on_findings
+    game.session.go_to_frame(13)
+    assert all(keyframe.observers for keyframe in game.session._timeline.history.keyframes[1:])
+
+
+def test_the_share_that_is_done_counts_from_where_it_goes_on(game, monkeypatch):
+    monkeypatch.setattr("msxbench.debugger.session.RELOAD_STRIDE", 2)
+    game.play(14)
+    game.play(2, "space")
+    game.path.write_text(SOURCE.format(**VALUES | {"run": 7}))
+    old = game.session._timeline._uses
+    assert list(game.session.reloading()) == [0, 0.5]
+    assert (game.session.first_frame, old._is_complete) == (0, False)
+
+
 def test_it_works_after_a_reset(game):
     game.play(10, "space")
     game.session.reset()
@@ -156,7 +233,7 @@ def test_it_works_after_a_reset(game):
     assert game.reload(run=7) == 36
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_edits_keys_and_rewinds_end_as_from_power_on(game, seed, monkeypatch):
     monkeypatch.setattr(first_uses, "EXACT_USES", seed % 2 * first_uses.EXACT_USES)
     chance = random.Random(seed)

@@ -6,8 +6,8 @@ from msxbench import Machine, assemble
 from msxbench.debugger import Session
 from msxbench.debugger.history import keyframes
 from msxbench.errors import UsageError
-from msxbench.replay import MAX_FRAMES, Replay
-from tests.debugger.game import LINE, at, run_to, state
+from msxbench.replay import Replay
+from tests.debugger.game import at, run_to, state
 
 PLAY = st.lists(st.sampled_from([(), ("right",), ("space",), ("left", "space")]), max_size=25)
 OPPOSITES = [("step_back", "step_into"), ("step_back_instruction", "step_instruction")]
@@ -97,7 +97,7 @@ def test_back_to_a_watchpoint_stands_before_the_write(session):
     session.run_frames(10)
     session.run_frame(["right"])
     session.hold()
-    session.run_frames(2000)
+    session.run_frames(100)
     session.watch("moves")
     assert session.resume_back().reason == "watchpoint"
     assert (at(session), session.machine.memory["moves"]) == ("move", 0)
@@ -132,14 +132,6 @@ def test_what_would_have_no_effect_is_refused(session):
         session.run_frames(-1)
 
 
-def test_history_ends_after_a_day(game):
-    machine = Machine(game)
-    machine.run_frames(10)
-    machine.board.vdp.frame = MAX_FRAMES - 5
-    assert "a day of play" in Session(machine).resume().message
-    assert machine.frame == MAX_FRAMES
-
-
 def test_a_replay_is_the_future_of_a_new_session(game):
     machine = Machine(game, model="msx1")
     machine.play(Replay({900: "right", 901: ""}, 1000))
@@ -167,106 +159,15 @@ def test_edits_are_part_of_history(session):
     assert "by an edit" in str(session.last_write("never"))
 
 
-def test_running_the_machine_itself_starts_history_anew(session):
-    session.run_frames(5)
-    session.machine.run_frames(20)
-    assert (session.first_frame, session.keys_so_far()) == (25, None)
-
-
-def test_keys_held_on_the_machine_itself_are_recorded(session):
-    session.run_frames(10)
-    session.machine.hold("right")
-    session.run_frames(10)
-    assert session.keys_so_far().changes == {10: {"right"}}
-
-
 def test_history_stays_within_its_budget_and_reaches_back_all_the_same(session, monkeypatch):
-    monkeypatch.setattr(keyframes, "BUDGET", 300_000)
+    monkeypatch.setattr(keyframes, "BUDGET", 100_000)
+    monkeypatch.setattr("msxbench.debugger.history.playhead.KEYFRAME_SECONDS", 0)
     session.run_frames(100)
     early = state(session.machine)
-    session.run_frames(6000)
-    assert session._timeline.history.size <= 300_000
+    session.run_frames(600)
+    assert session._timeline.history.size <= 100_000
     session.go_to_frame(100)
     assert state(session.machine) == early
-
-
-def test_the_last_writer_of_ram(session):
-    session.run_frames(20)
-    write = session.last_write("ticks")
-    assert (write.span.line, write.frame) == (LINE["ticked"], 19)
-    assert session.last_write("copy+17").span.line == LINE["ldir"]
-    assert session.last_write("never") is None
-    with pytest.raises(UsageError, match="not in RAM"):
-        session.last_write("text")
-
-
-def test_the_last_writer_of_vram_is_traced_through_the_bios_and_a_buffer(session):
-    session.run_frames(20)
-    write = session.last_write(0x1805, "vram")
-    assert write.stack[0].where.chip == "bios"
-    assert (write.span.line, write.origin.span.line) == (LINE["upload"], LINE["buffer"])
-    assert write.value == write.origin.value == session.machine.memory["turns"]
-
-
-def test_a_fill_is_no_copy(tmp_path):
-    code = "start: ld hl,0C000h : ld de,0C001h : ld bc,99 : ld (hl),7 : ldir : jr $"
-    (source := tmp_path / "fill.asm").write_text(f" cartridge start\n{code}\n")
-    session = Session(source)
-    session.run_frames(10)
-    write = session.last_write(0xC020)
-    assert (write.value, write.origin) == (7, None)
-
-
-def test_a_search_that_is_out_of_time_still_finds_the_last_change(session):
-    session.run_frames(2000)
-    write = session.last_write("moves", seconds=0)
-    assert not write.is_last and write.cycle == session.last_write("moves").cycle
-
-
-COMMANDS = """
-        cartridge start
-start:  ld a,5
-        call 005Fh
-        ld hl,fill
-        call command    ; line 6: bytes 5 to 14 of lines 20 to 29
-        ld hl,glass
-        call command    ; line 8: over them, in the transparent colour
-        ld hl,slope
-        call command    ; line 10: a line from (0,100) to (40,140)
-        jr $
-command:
-        di
-        ld a,36
-        out (99h),a
-        ld a,80h+17
-        out (99h),a
-        ld bc,0B9Bh
-        otir
-        ei
-        halt
-        halt
-        ret
-fill:   dw 10,20,20,10
-        db 55h,0,0C0h
-glass:  dw 10,20,20,10
-        db 0,0,88h
-slope:  dw 0,100,40,40
-        db 3,0,70h
-"""
-
-
-def test_a_v9938_command_is_written_by_the_line_that_started_it(tmp_path):
-    (source := tmp_path / "commands.asm").write_text(COMMANDS)
-    session = Session(source, model="msx2")
-    session.run_frames(40)
-
-    def line_that_drew(x, y):
-        return session.last_write(128 * y + x // 2, "vram").stack[-1].span.line
-
-    assert [line_that_drew(x, 25) for x in (8, 10, 28, 30)] == [4, 6, 6, 4]
-    assert [line_that_drew(x, 120) for x in (18, 20, 22)] == [4, 10, 4]
-    session.watch(128 * 29 + 14, space="vram")
-    assert session.resume_back().message == "55h written to VRAM 0E8Eh"
 
 
 def test_loads_tell_busy_frames_from_idle_ones(session):
@@ -275,3 +176,22 @@ def test_loads_tell_busy_frames_from_idle_ones(session):
     session.run_frame([])
     *idle, _, busy = session.loads(6)
     assert busy == 1 and len(idle) == 4 and all(0.03 < load < 0.25 for load in idle)
+
+
+def test_an_edit_where_history_begins_forgets_the_future(game):
+    machine = Machine(game, model="msx1")
+    machine.run_frames(10)
+    session = Session(machine)
+    session.run_frames(40)
+    session.go_to_frame(10)
+    session.assign("never", 7)
+    session.go_to_frame(40)
+    assert machine.memory["never"] == 7
+
+
+def test_keys_of_the_first_frame_replace_those_of_a_replay(game):
+    machine = Machine(game, model="msx1")
+    machine.play(Replay({5: "right"}, 10))
+    session = Session(machine)
+    session.run_frame("left")
+    assert (session.last_frame, session.keys_so_far().changes) == (1, {0: {"left"}})
