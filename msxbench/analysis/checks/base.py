@@ -27,13 +27,18 @@ def spare_machine(setup: Setup, **options: Any) -> Machine:
 class FinishedRun(NamedTuple):
     """What `msxbench check` has played: its keys, and snapshots from its start on."""
 
+    setup: Setup
     replay: Replay
     snapshots: dict[int, Snapshot]  # by their cycle
 
-    def before(self, cycle: int) -> Snapshot:
-        """The last snapshot up to that cycle, or else the first."""
-        first = min(self.snapshots)
-        return self.snapshots[max((at for at in self.snapshots if at <= cycle), default=first)]
+    def machine_at(self, cycle: int) -> Machine:
+        """Another machine, which has played the run up to that cycle, or is at its start."""
+        machine = spare_machine(self.setup, sram=self.replay.sram)
+        earlier = [at for at in self.snapshots if at <= cycle]
+        machine.restore(self.snapshots[max(earlier, default=min(self.snapshots))])
+        machine.play(self.replay)
+        machine.advance(cycle=cycle, picture=False)
+        return machine
 
 
 class Check:
@@ -64,7 +69,7 @@ class Check:
         """Called only while the program runs."""
 
     def after_run(self, run: FinishedRun) -> None:
-        """Play again to learn more. The watches are gone; leave the machine as it was."""
+        """Play again to learn more. The watches are gone."""
 
     def forget(self) -> None:
         """The findings are cleared, or the machine is put in another state."""

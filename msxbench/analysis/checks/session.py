@@ -71,10 +71,10 @@ def check(
     if frames is None:
         frames = machine.replay.length if machine.replay is not None else FRAMES
     has_replay = machine.replay is not None
-    replay = machine.replay if machine.replay is not None else autoplay(machine, frames, seed)
+    replay = autoplay(machine, frames, seed) if machine.replay is None else machine.replay
     machine.play(replay)
     last, error = machine.frame + frames, None
-    run = FinishedRun(replay, {machine.cycles: machine.snapshot()})
+    run = FinishedRun(machine.setup, replay, {machine.cycles: machine.snapshot()})
     first_key = min([last, *(frame for frame, keys in replay.changes.items() if keys)])
     checker = Checker(machine, ignore, stop=lambda finding: finding.is_fatal)
     is_whole = has_replay or machines is not None

@@ -5,8 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from msxbench.hardware.board import Board
-from msxbench.hardware.memory.banks import BANK_MASK
+from msxbench.analysis.checks.memory.rations import site_at
 from msxbench.isa import Form, form_of
 from msxbench.machine import Machine
 from msxbench.msx.memory import BANK_SIZE
@@ -29,11 +28,6 @@ def cells(machine: Machine) -> Bytes:
     return found
 
 
-def place_of(board: Board, address: int) -> Place:
-    bank = board.slots.windows[address >> 13]
-    return bank.chip, bank.number * BANK_SIZE + (address & BANK_MASK)
-
-
 class NewCode:
     """Notes each instruction outside the BIOS the first time that it runs."""
 
@@ -54,7 +48,7 @@ class NewCode:
         return found
 
     def _reached(self, address: int) -> None:
-        place = place_of(self._board, address)
+        place = site_at(self._board.slots.windows, address)
         form = form_of(self._board.slots.peek_block(address, address + 4))
         self._found.append(place)
         self._on_new(place, form)

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple, NewType
 
 from msxbench.analysis.checks import Checker
+from msxbench.analysis.checks.inspector import Inspector
 from msxbench.analysis.checks.registry import NOTES
 from msxbench.analysis.explore import invariants
 from msxbench.analysis.explore.holds import Hold
 from msxbench.errors import Diagnostic, DiagnosticError, MsxbenchError
 from msxbench.machine import Machine
-from msxbench.program import Location, Program
-from msxbench.runtime.backtrace import read_stack
+from msxbench.program import Program
 from msxbench.runtime.system import Setup
 
 SETTLING = 30  # frames from a program's start in which it sets its variables up
@@ -92,12 +92,10 @@ class CheckedPlayer:
             crash = None if self._checker.explains(error) else error
         for found in self._checker.errors:
             known = [fault for fault in self.faults if fault.key == found.cause]
-            if found.crash and not self.is_dead:
+            is_new_crash = bool(found.crash) and not self.is_dead
+            if is_new_crash or not known:
                 self.faults = [fault for fault in self.faults if fault not in known]
-                frames = machine.frame + AFTERWARDS
-                self.faults.append(Fault(found.cause, found.diagnostic, frames, True, found.key))
-            elif not known:
-                frames = found.frame + AFTERWARDS
+                frames = (machine.frame if is_new_crash else found.frame) + AFTERWARDS
                 fault = Fault(found.cause, found.diagnostic, frames, found.is_fatal, found.key)
                 self.faults.append(fault)
         if crash and not self.is_dead:
@@ -127,17 +125,13 @@ class CheckedPlayer:
         position, last_frame = self.save(), holds[-1]._replace(frames=1)
         self.play(last_frame)
         looked_at = invariant.addresses(machine)
-        notes: list[str] = []
+        inspector, notes = Inspector(places), list[str]()
 
         def on_write(address: int, value: int) -> None:
             if value != machine.memory[address]:
-                # In the middle of an instruction, PC has passed its last byte.
-                here: Location = places.locate(machine.board.cpu.pc - 1 & 0xFFFF)
-                placed = places.placed_at(here)
-                here = places.locate(placed.address) if placed else here
                 what = places.name_at(places.locate(address)) or f"{address:04X}h"
-                notes[:] = [f"{what} was set to {value} at {places.describe(here)}"]
-                notes.extend(read_stack(places).callers().lines())
+                here, *callers = inspector.backtrace(inspector.at_access(address)).lines()
+                notes[:] = f"{what} was set to {value} {here}", *callers
 
         self.load(position)
         with machine.board.watch.write(on_write) as watch:

@@ -47,10 +47,6 @@ class Discovery(NamedTuple):
     slot: str | None = None  # the cartridge's, if it shows only from there
 
 
-def all_cores() -> int:
-    return min(cores(), MOST_JOBS)
-
-
 class Search:
     """`start` is played first, and the search goes on from its end.
 
@@ -67,7 +63,7 @@ class Search:
         if player.is_dead:  # perhaps it has only come to its end
             game = game._replace(hangs=False)
             player = CheckedPlayer(game)
-        self._game, self._jobs, self._player = game, min(jobs or all_cores(), MOST_JOBS), player
+        self._game, self._jobs, self._player = game, min(jobs or cores(), MOST_JOBS), player
         holds = from_replay(start) if start else ()
         self._root = Node(None, (*holds, Hold(NO_KEYS, max(0, player.settled_at - length(holds)))))
         self._frontier = Frontier(self._root, seed)

@@ -9,8 +9,9 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from msxbench.analysis.checks.memory.rations import site_at
 from msxbench.analysis.explore.holds import NO_KEYS, Hold, Holds, length
-from msxbench.analysis.explore.novelty import NewCode, Place, place_of
+from msxbench.analysis.explore.novelty import NewCode, Place
 from msxbench.hardware.device import State
 from msxbench.isa import Form
 from msxbench.machine import Machine
@@ -70,7 +71,7 @@ class Speller:
             self._watch.add(*after)
 
     def _after_comparison(self, address: int) -> None:
-        place = place_of(self._machine.board, address)
+        place = site_at(self._machine.board.slots.windows, address)
         self._runs[place] += 1
         if self._machine.registers.flags.zero:
             self._equal[place] += 1

@@ -72,7 +72,7 @@ class SpriteOverflow(Check):
         if not self._first:
             return
         finding, entry = self._first
-        if placed := placing_line(self.machine, run, finding, entry):
+        if placed := placing_line(run, finding, entry):
             finding.where, finding.span, finding.stack = placed.where, placed.span, placed.stack
         else:
             self.findings.by_key.pop(finding.key, None)

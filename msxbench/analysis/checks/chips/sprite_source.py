@@ -1,6 +1,6 @@
 """Finding the line that placed a sprite, by playing the frames before a finding again."""
 
-from msxbench.analysis.checks.base import FinishedRun, spare_machine
+from msxbench.analysis.checks.base import FinishedRun
 from msxbench.analysis.checks.findings import Finding, Findings
 from msxbench.isa import effects
 from msxbench.machine import Machine
@@ -13,16 +13,12 @@ LONGEST_FRAME = max(FRAME_CYCLES.values())
 LOOK_BACK = (3, 120)  # frames; most games place their sprites in each, and watching is slow
 
 
-def placing_line(
-    original: Machine, run: FinishedRun, finding: Finding, entry: int
-) -> Finding | None:
+def placing_line(run: FinishedRun, finding: Finding, entry: int) -> Finding | None:
     """A draft at the last write of the sprite's Y: in VRAM, or in the RAM that was copied there.
 
     It is the finding itself if none is seen, and None if that line has the check switched off.
     """
-    machine = spare_machine(original.setup, sram=run.replay.sram)
-    machine.restore(run.before(finding.cycle - (max(LOOK_BACK) + 1) * LONGEST_FRAME))
-    machine.play(run.replay)
+    machine = run.machine_at(finding.cycle - (max(LOOK_BACK) + 1) * LONGEST_FRAME)
     machine.advance(finding.frame - max(LOOK_BACK), picture=False)
     start, board = machine.snapshot(), machine.board
     findings = Findings(machine, frozenset())

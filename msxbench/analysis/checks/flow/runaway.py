@@ -6,7 +6,6 @@ from msxbench.analysis.checks.base import Check, FinishedRun
 from msxbench.analysis.checks.findings import Finding, FindingKind
 from msxbench.analysis.executed import Recording
 from msxbench.isa import decode
-from msxbench.machine import Snapshot
 from msxbench.msx.memory import BANK_SIZE
 from msxbench.program import Location, Placed
 from msxbench.runtime.backtrace import Backtrace, frame_at
@@ -19,8 +18,6 @@ _FILLER = re.compile(rb"\xff{8,}|\0{128,}")
 # Prefixes, jumps, and the loads and compares that are used to skip the next instruction.
 _SPELT_OPCODES = b"\xcb\xdd\xed\xfd\xc3\xcd\x21\x3e\xfe\xf6\xe6"
 _IMPORTS = re.compile(r"\b(incbin|insert|binary)\b", re.IGNORECASE)
-
-
 RUNAWAY = FindingKind(
     "runaway",
     "executing data, padding or unwritten RAM",
@@ -113,10 +110,8 @@ class Runaways(Check):
     def _is_meant_as_code(self, placed: Placed, where: Location) -> int:
         """The size of the data from this statement on that is code in disguise, or 0."""
         data, cpu = self._program.data, self._cpu
-        if (
-            self._in_ram
-            and cpu.memory[where.address] != data[placed.offset + where.address - placed.address]
-        ):
+        offset = placed.offset + where.address - placed.address
+        if self._in_ram and cpu.memory[where.address] != data[offset]:
             return placed.size  # the program has put code there
         if placed.kind != "data":
             return placed.size if placed.kind == "code" else 0
@@ -140,31 +135,24 @@ class Runaways(Check):
     def after_run(self, run: FinishedRun) -> None:
         for finding in self.findings.by_key.values():
             if finding.kind == RUNAWAY:
-                self._trace_back(run.before(finding.cycle - LAST_STRETCH), finding)
+                self._trace_back(run, finding)
 
-    def _trace_back(self, start: Snapshot, runaway: Finding) -> None:
+    def _trace_back(self, run: FinishedRun, runaway: Finding) -> None:
         """Run up to a runaway again, to name the `ret` or `jp (hl)` that no watch can have seen."""
         if len(runaway.stack) > 1 and runaway.stack[1].startswith("reached from"):
             return
-        machine, places, end = self.machine, self.places, self.machine.snapshot()
-        try:
-            machine.restore(start)
-            machine.advance(cycle=runaway.cycle - LAST_STRETCH, picture=False)
-            with Recording(machine.board) as recording:
-                # It was noticed in its first fetch.
-                machine.advance(cycle=runaway.cycle - 3, picture=False)
-                sites = [where for where, _ in reversed(list(recording.take()))]
-        finally:
-            machine.restore(end)
-        if origin := next(filter(is_program, sites), None):
-            at, *callers = runaway.stack
-            if not callers or places.describe(origin) not in callers[0]:
-                runaway.stack = (at, f"reached from {places.describe(origin)}", *callers)
-            placed = places.placed_at(runaway.where)
-            if not placed or placed.kind != "data":
-                # If the library jumped, the user's last line gave it the address.
-                blamed = next(filter(places.is_users, sites), origin)
-                runaway.where, runaway.span = (
-                    blamed,
-                    Backtrace(places, [frame_at(places, blamed)]).span,
-                )
+        machine, places = run.machine_at(runaway.cycle - LAST_STRETCH), self.places
+        with Recording(machine.board) as recording:
+            machine.advance(cycle=runaway.cycle - 3, picture=False)  # it was noticed in its fetch
+            sites = [where for where, _ in recording.take()][::-1]
+        origin = next(filter(is_program, sites), None)
+        if origin is None:
+            return
+        at, *callers = runaway.stack
+        if not callers or places.describe(origin) not in callers[0]:
+            runaway.stack = (at, f"reached from {places.describe(origin)}", *callers)
+        placed = places.placed_at(runaway.where)
+        if not placed or placed.kind != "data":
+            # If the library jumped, the user's last line gave it the address.
+            runaway.where = next(filter(places.is_users, sites), origin)
+            runaway.span = Backtrace(places, [frame_at(places, runaway.where)]).span

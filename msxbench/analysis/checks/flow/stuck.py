@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from msxbench.analysis.checks.inspector import Inspector
+from msxbench.analysis.checks.interrupts.sample import sites_among
 from msxbench.analysis.checks.interrupts.trace import Trace
 from msxbench.analysis.checks.interrupts.twin import FRAME, Twin, watch_place
-from msxbench.isa import Instruction, decode, effects
+from msxbench.isa import Instruction, effects
 from msxbench.isa.walking import walk
 from msxbench.msx import ports
 from msxbench.msx.keys import PLACES
@@ -41,7 +43,7 @@ def find_wait(twin: Twin) -> Wait | None:
     twin.run(twin.cpu.time + FRAME // 2)  # out of the handler
     trace = twin.record(lambda: twin.run(twin.cpu.time + FRAME + FRAME // 8))
     main = trace.main
-    sites = [trace.sites[site] for site in np.unique(trace.site[main]).tolist()]
+    sites = sites_among(trace, main)
     if len(sites) > LONGEST_LOOP or (trace.port_out[main] == ports.VDP_DATA).any():
         return None
     inputs = set(trace.port_in[main].tolist()) - {-1}
@@ -69,7 +71,6 @@ def find_wait(twin: Twin) -> Wait | None:
     variables = [int(trace.load[at]) + byte for at in loads for byte in range(trace.width[at])]
     if loads:
         variables.insert(0, int(trace.load[test]))
-    handler = np.unique(trace.site[~trace.is_main]).tolist()
     loading = trace.first_at_each_site(np.flatnonzero(~trace.is_main & (trace.load >= 0)))
     # A loop that is left by `ret` goes on at a word of the stack.
     tops = set(trace.sp[main].tolist()) if returns else set()
@@ -78,7 +79,7 @@ def find_wait(twin: Twin) -> Wait | None:
         int(trace.pc[test]),
         list(dict.fromkeys(variables)),
         [twin.places.locate(address) for address in sorted(exits - inside)],
-        [trace.sites[site].location for site in handler if site],
+        [site.location for site in sites_among(trace, ~trace.is_main)],
         _branches(trace),
         [int(trace.load[at]) for at in loading if is_program(trace.where(at))],
     )
@@ -144,12 +145,13 @@ def _may_be_set(twin: Twin, wait: Wait, changed: NDArray[np.bool_]) -> bool:
     if any(twin.places.locate(where.address) != where for where in own):
         return True  # some of it is paged out
     has_run = {where.address for where in own}
-    running = [_decode(twin, address) for address in has_run]
+    decode = Inspector(twin.places).decode
+    running = [decode(address) for address in has_run]
     wanted, shut = set(wait.variables), list(wait.branches)
 
     def instruction_at(address: int) -> Instruction | None:
         is_new = address not in has_run and is_program(twin.places.locate(address))
-        return _decode(twin, address) if is_new else None
+        return decode(address) if is_new else None
 
     while not any(_names(one, wanted) for one in running if effects(one.form).store == "nn"):
         for branch in shut:
@@ -164,10 +166,6 @@ def _may_be_set(twin: Twin, wait: Wait, changed: NDArray[np.bool_]) -> bool:
         shut.remove(branch)
         wanted |= branch.tested
     return True
-
-
-def _decode(twin: Twin, address: int) -> Instruction:
-    return decode(bytes(twin.cpu.memory[address : address + 4]).ljust(4, b"\0"), address)
 
 
 def _names(instruction: Instruction, addresses: set[int]) -> bool:

@@ -4,7 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from msxbench.analysis.checks.interrupts.sample import INTERRUPT_CLOBBER, Report, Sample
+from msxbench.analysis.checks.interrupts.sample import (
+    INTERRUPT_CLOBBER,
+    Mistake,
+    Sample,
+    sites_among,
+)
 from msxbench.analysis.checks.interrupts.trace import Trace, Visit
 from msxbench.hardware.cpu.registers import PART_MASKS
 from msxbench.isa import effects
@@ -56,8 +61,7 @@ def _first_need(trace: Trace, start: int, changed: Changed) -> tuple[int, str] |
 
 def _is_a_signal(trace: Trace, need: int, part: str, changer: int) -> bool:
     """A handler may count in a register of its own, or set one that the program waits for."""
-    sites = np.unique(trace.site[trace.main]).tolist()
-    does = [effects(trace.sites[site].instruction.form) for site in sites]
+    does = [effects(site.instruction.form) for site in sites_among(trace, trace.main)]
     if trace.instruction(changer).form.mnemonic in ("inc", "dec") and part not in ("f", "f'"):
         return not any(part in one.writes for one in does)
     turns = np.flatnonzero(trace.site[:need] == trace.site[need])
@@ -69,7 +73,7 @@ def _is_a_signal(trace: Trace, need: int, part: str, changer: int) -> bool:
     return not any(one.writes - {"a", "f"} or one.load or one.store or one.port for one in turn)
 
 
-def register_clobbers(sample: Sample) -> Iterator[Report]:
+def register_clobbers(sample: Sample) -> Iterator[Mistake]:
     trace = sample.trace
     for visit in trace.visits:
         if not visit.returns:
@@ -92,7 +96,7 @@ def register_clobbers(sample: Sample) -> Iterator[Report]:
         mend = "push it as the handler starts, and pop it before it returns"
         where = sample.users_line(changer)
         notes = (f"the interrupted code needs it at {user}",)
-        yield Report(INTERRUPT_CLOBBER, where, None, message, mend, notes, pair)
+        yield Mistake(INTERRUPT_CLOBBER, where, None, message, mend, notes, pair)
 
 
 def _need_elsewhere(sample: Sample, changed: Changed) -> tuple[int, str] | None:

@@ -5,14 +5,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from msxbench.analysis.checks.interrupts.sample import Report, Sample
+from msxbench.analysis.checks.interrupts.sample import Mistake, Sample
 
 HOOKS = slice(0xFD9A, 0xFDA4)  # H.KEYI and H.TIMI
 HOOK_SIZE = 5
 NEAR_PIECE = 12  # instructions from one write to a hook to the next
 
 
-def hook_races(sample: Sample) -> Iterator[Report]:
+def hook_races(sample: Sample) -> Iterator[Mistake]:
     trace = sample.trace
     is_hook = (trace.store >= HOOKS.start) & (trace.store < HOOKS.stop)
     stores = np.flatnonzero(trace.is_main & is_hook).tolist()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from msxbench.analysis.checks.interrupts.sample import INTERRUPT_CLOBBER, Report, Sample
+from msxbench.analysis.checks.interrupts.sample import INTERRUPT_CLOBBER, Mistake, Sample
 from msxbench.analysis.checks.interrupts.trace import Layout, Trace, Visit
 from msxbench.analysis.checks.interrupts.twin import entry_of
 from msxbench.analysis.sites import Kind
@@ -51,7 +51,7 @@ def _last_pager(trace: Trace, visit: Visit, window: int) -> int:
     return visit.start
 
 
-def _clobber(sample: Sample, trace: Trace, visit: Visit, resumes: int) -> Report | None:
+def _clobber(sample: Sample, trace: Trace, visit: Visit, resumes: int) -> Mistake | None:
     old, new = visit.entry.layout, trace.layout(visit.stop)
     need = _first_need(sample, resumes, old, new) if visit.returns and old != new else None
     if need is None:
@@ -66,16 +66,16 @@ def _clobber(sample: Sample, trace: Trace, visit: Visit, resumes: int) -> Report
     user = sample.places.describe(sample.trace.where(index))
     notes = (f"the interrupted code needs it at {user}",)
     where = sample.users_line(_last_pager(trace, visit, window), trace)
-    return Report(INTERRUPT_CLOBBER, where, None, message, mend, notes, (what, window // 2))
+    return Mistake(INTERRUPT_CLOBBER, where, None, message, mend, notes, (what, window // 2))
 
 
-def paging_mistakes(sample: Sample) -> Iterator[Report]:
+def paging_mistakes(sample: Sample) -> Iterator[Mistake]:
     trace = sample.trace
     for visit in trace.visits:
         if report := _clobber(sample, trace, visit, visit.stop):
             yield report
             return
-    pagers = np.unique(trace.pagings[trace.pagings > 0]) - 1
+    pagers = np.flatnonzero(np.bincount(trace.pagings)[1:])
     pagers = pagers[trace.is_main[pagers]]
     for pager in trace.first_at_each_site(pagers):
         following = pagers[pagers > pager]
@@ -92,7 +92,7 @@ def paging_mistakes(sample: Sample) -> Iterator[Report]:
             yield from _try_after_paging(sample, pager, early)
 
 
-def _try_after_paging(sample: Sample, pager: int, point: int) -> Iterator[Report]:
+def _try_after_paging(sample: Sample, pager: int, point: int) -> Iterator[Mistake]:
     twin, trace = sample.twin, sample.trace
     sample.go_to(point)
     if not twin.raise_interrupt():
@@ -152,7 +152,7 @@ def _missed(sample: Sample, tried: Trace, layout: Layout, pager: int) -> tuple[i
     return None
 
 
-def stack_races(sample: Sample) -> Iterator[Report]:
+def stack_races(sample: Sample) -> Iterator[Mistake]:
     """SP as a pointer to data: an interrupt pushes its return address and more below it."""
     trace, twin = sample.trace, sample.twin
     kinds = np.take(trace.sites.kind, trace.site)
@@ -162,7 +162,7 @@ def stack_races(sample: Sample) -> Iterator[Report]:
         between = trace.main[(trace.main > move) & (trace.main < back)]
         point = trace.last_open(move, back)
         is_restored = trace.sp[back + 1] == trace.sp[move]
-        if point is None or not is_restored or np.isin(kinds[between], Kind.CALL).any():
+        if point is None or not is_restored or Kind.CALL in kinds[between]:
             continue
         sp = int(trace.sp[point])
         if 0 <= int(trace.sp[move]) - sp < 256 or not sample.is_new("stack", move, point):

@@ -8,8 +8,6 @@ reported when the real machine gets to the line.
 from collections import Counter
 from functools import cached_property
 
-import numpy as np
-
 from msxbench.analysis.checks.base import Check
 from msxbench.analysis.checks.interrupts.clobbers import register_clobbers
 from msxbench.analysis.checks.interrupts.hooks import HOOKS, hook_races
@@ -18,8 +16,9 @@ from msxbench.analysis.checks.interrupts.sample import (
     INTERRUPT_CLOBBER,
     INTERRUPT_RACE,
     Knowledge,
-    Report,
+    Mistake,
     Sample,
+    sites_among,
 )
 from msxbench.analysis.checks.interrupts.settings import (
     SETTINGS,
@@ -72,7 +71,7 @@ class InterruptRaces(Check):
                 watch.set_bank(bank, bytes(BANK_SIZE))
         self._known, self._credit = Knowledge(), FIRST_CREDIT
         self.return_without_ei: Location | None = None  # if no `ei` has followed either
-        self._pending: dict[Location, list[Report]] = {}
+        self._pending: dict[Location, list[Mistake]] = {}
         self._seen: set[tuple[int, int, bool]] = set()  # PC, SP, and whether it came after a wait
         self._hits: Counter[int] = Counter()
         self._armed: set[Bank] = set()  # whose triggers suit what is known
@@ -223,10 +222,10 @@ class InterruptRaces(Check):
     def _mark_seen(self, sample: Sample, was_waiting: bool) -> None:
         """No need to look again at this code, but at the handler's branches that it has left."""
         trace, code = sample.trace, self._known.code
-        keys = np.unique(trace.pc[trace.main].astype(np.int64) << 16 | trace.sp[trace.main])
-        self._seen.update([(key >> 16, key & 0xFFFF, was_waiting) for key in keys.tolist()])
-        sites = [trace.sites[site] for site in np.unique(trace.site[~trace.is_main]).tolist()]
-        new = [site for site in sites if site.location not in code]
+        firsts = trace.first_at_each_site(trace.main)
+        places = zip(trace.pc[firsts].tolist(), trace.sp[firsts].tolist(), strict=True)
+        self._seen.update([(pc, sp, was_waiting) for pc, sp in places])
+        new = [site for site in sites_among(trace, ~trace.is_main) if site.location not in code]
         code.update(site.location for site in new)
         for where, instruction in new:
             if instruction.form.conditional and is_program(where):
@@ -247,7 +246,7 @@ class InterruptRaces(Check):
         if where not in self._pending:
             self._arrivals.discard(where.chip, where.offset)
 
-    def _report(self, report: Report) -> None:
+    def _report(self, report: Mistake) -> None:
         is_bios = report.kind == INTERRUPT_RACE and not is_program(report.where)
         if is_bios and self.inspector.in_interrupt():
             return  # its own handler, which was taken for the main program

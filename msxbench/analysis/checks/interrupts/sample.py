@@ -1,13 +1,15 @@
 """What is known of the handler, and one look ahead at the program."""
 
 from collections.abc import Hashable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from msxbench.analysis.checks.findings import FindingKind
 from msxbench.analysis.checks.interrupts.trace import Entry, Trace, Visit
 from msxbench.analysis.checks.interrupts.twin import FRAME, Twin, entry_of
+from msxbench.analysis.sites import INTERRUPT, Site
 from msxbench.hardware.device import State
 from msxbench.program import Location
 
@@ -24,7 +26,7 @@ LONGEST_DELAY = 100  # cycles from the end of a frame in which its interrupt is 
 AFTER_INTERRUPT = 3000  # cycles of the main program that are seen after the handler
 
 
-class Report(NamedTuple):
+class Mistake(NamedTuple):
     """A confirmed mistake, to be reported when the real machine gets to `where`."""
 
     kind: FindingKind
@@ -35,6 +37,12 @@ class Report(NamedTuple):
     notes: tuple[str, ...]
     group: Hashable
     is_note: bool = False
+
+
+def sites_among(trace: Trace, which: NDArray[Any]) -> list[Site]:
+    """The different instructions at some indices or under a mask. `np.unique` is slower."""
+    numbers = np.flatnonzero(np.bincount(trace.site[which])).tolist()
+    return [trace.sites[number] for number in numbers if number != INTERRUPT]
 
 
 class Knowledge:
@@ -51,12 +59,14 @@ class Knowledge:
 
     def learn(self, sample: "Sample", visit: Visit) -> None:
         trace, span = sample.trace, slice(visit.start, visit.stop)
+        pagings = [visit.start, *(at for at in trace.pagings if visit.start < at < visit.stop)]
+        is_ram = np.any([[chip == "ram" for chip, _ in trace.layout(at)] for at in pagings], axis=0)
         sides = ("reads", trace.load, self.reads), ("writes", trace.store, self.writes)
         for verb, addresses, known in sides:
             used = addresses[span]
             is_local = (used >= trace.sp[span]) & (used < visit.entry.sp)
             at = np.flatnonzero((used >= 0) & ~is_local)
-            at = at[~known[used[at]]]
+            at = at[~known[used[at]] & is_ram[used[at] >> 13]]
             for index in (at + visit.start).tolist():
                 address, width = int(addresses[index]), int(trace.width[index])
                 if trace.layout(index)[address >> 13][0] != "ram":
@@ -150,7 +160,7 @@ class Sample:
 
     def race(
         self, index: int, point: int, message: str, mend: str, other_side: str, group: Hashable
-    ) -> Report:
+    ) -> Mistake:
         """A race that shows at one instruction if the interrupt comes before another."""
         trace, is_exposed = self.trace, self.is_exposed(point)
         self.known.tries[self._on_trial] = MOST_TRIES  # once is enough
@@ -160,4 +170,6 @@ class Sample:
             notes.append("today this runs between two interrupts; it fails once a frame is missed")
         sp = int(trace.sp[index])
         where = trace.where(index)
-        return Report(INTERRUPT_RACE, where, sp, message, mend, tuple(notes), group, not is_exposed)
+        return Mistake(
+            INTERRUPT_RACE, where, sp, message, mend, tuple(notes), group, not is_exposed
+        )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from msxbench.analysis.checks.chips.sieves import STATUS_REGISTER
-from msxbench.analysis.checks.interrupts.sample import Report, Sample
+from msxbench.analysis.checks.interrupts.sample import Mistake, Sample
 from msxbench.analysis.checks.interrupts.trace import Indices, Trace
 from msxbench.analysis.checks.interrupts.twin import VRAM_ADDRESS
 from msxbench.hardware.board import Board
@@ -84,13 +84,13 @@ def learn_settings(sample: Sample) -> None:
                 choosers[setting.name] = sample.users_line(int(at[0]))
 
 
-def setting_races(sample: Sample) -> Iterator[Report]:
+def setting_races(sample: Sample) -> Iterator[Mistake]:
     for setting in SETTINGS:
         if setting.name in sample.known.choosers:
             yield from _races_for(sample, setting)
 
 
-def _races_for(sample: Sample, setting: Setting) -> Iterator[Report]:
+def _races_for(sample: Sample, setting: Setting) -> Iterator[Mistake]:
     trace = sample.trace
     choices, uses = setting.choices(trace), setting.uses(trace)
     choices, uses = np.append(-1, choices[trace.is_main[choices]]), uses[trace.is_main[uses]]
@@ -98,9 +98,8 @@ def _races_for(sample: Sample, setting: Setting) -> Iterator[Report]:
     is_open = trace.open.searchsorted(uses, "right") > trace.open.searchsorted(chosen_at, "right")
     if setting.vdp_key != VRAM_ADDRESS or (is_open & (chosen_at >= 0)).any():
         is_open &= chosen_at >= 0
-    elif (
-        is_open.any()
-    ):  # a long upload; its first byte may follow a real interrupt, which has moved it already
+    elif is_open.any():
+        # A long upload. Its first byte may follow a real interrupt, which has moved it already.
         is_open[: is_open.argmax() + 1] = False
     last_choice = None
     for use in trace.first_at_each_site(uses[is_open]):
@@ -128,13 +127,13 @@ def _is_moved(sample: Sample, setting: Setting, point: int) -> bool:
     return False
 
 
-def status_races(sample: Sample) -> Iterator[Report]:
+def status_races(sample: Sample) -> Iterator[Mistake]:
     """The other way round: the handler relies on status register 0 being chosen."""
     trace, twin = sample.trace, sample.twin
-    choices = trace.chosen.get(STATUS_REGISTER, np.empty(0, np.intp))
-    choices = choices[trace.is_main[choices]]
     if not twin.vdp.v9938:
         return
+    choices = trace.chosen.get(STATUS_REGISTER, np.empty(0, np.intp))
+    choices = choices[trace.is_main[choices]]
     # One that is never chosen again is a freeze.
     for choice in trace.first_at_each_site(choices[:-1]):
         point = trace.last_open(choice, int(choices[choices.searchsorted(choice) + 1]))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msxbench.analysis.checks.interrupts.sample import STACK_REACH, Report, Sample
+from msxbench.analysis.checks.interrupts.sample import STACK_REACH, Mistake, Sample
 from msxbench.analysis.checks.interrupts.trace import Trace
 from msxbench.analysis.checks.interrupts.twin import watch_place
 from msxbench.analysis.checks.pointers.origins import name_as_written
@@ -35,13 +35,13 @@ class Suspect(NamedTuple):
     size: int
 
 
-class Outcome(NamedTuple):
+class Effect(NamedTuple):
     loaded: tuple[int, ...]  # by the main program
     seen: bytes  # by the handler, if it has read every byte
     left: bytes
 
 
-def variable_races(sample: Sample) -> Iterator[Report]:
+def variable_races(sample: Sample) -> Iterator[Mistake]:
     trace = sample.trace
     for suspect in _suspects(sample):
         if not is_program(trace.where(suspect.second)):
@@ -49,11 +49,11 @@ def variable_races(sample: Sample) -> Iterator[Report]:
         point = trace.last_open(suspect.first, suspect.second)
         if point is None or not sample.is_new(suspect.what, suspect.second, point):
             continue
-        if report := _Trial(sample, suspect, point).confirm():
+        if report := _RaceTrial(sample, suspect, point).confirm():
             yield report
 
 
-def carry_races(sample: Sample) -> Iterator[Report]:
+def carry_races(sample: Sample) -> Iterator[Mistake]:
     """The program counts a word with `inc (hl)`: what does it do when the low byte goes round?"""
     trace, twin = sample.trace, sample.twin
     counts = np.flatnonzero(trace.is_main & (trace.load == trace.store) & (trace.load >= 0))
@@ -126,13 +126,13 @@ def _register_of(trace: Trace, index: int) -> str:
     return register
 
 
-class _Trial:
+class _RaceTrial:
     def __init__(self, sample: Sample, suspect: Suspect, point: int) -> None:
         self._sample, self._suspect, self._point = sample, suspect, point
         self._trace, self._twin = sample.trace, sample.twin
         self._span = slice(suspect.address, suspect.address + suspect.size)
 
-    def confirm(self) -> Report | None:
+    def confirm(self) -> Mistake | None:
         suspect, twin = self._suspect, self._twin
         self._sample.go_to(suspect.first)
         start, value = twin.save(), bytes(twin.cpu.memory[self._span])
@@ -148,7 +148,7 @@ class _Trial:
                 return report
         return None
 
-    def _other_values(self, value: bytes, plain: Outcome, is_word: bool) -> list[bytes]:
+    def _other_values(self, value: bytes, plain: Effect, is_word: bool) -> list[bytes]:
         """The bad moment may need a value that comes only once in a while."""
         if self._suspect.what == "updated":
             return [bytes([byte]) * len(value) for byte in (0, 0xFF, 2)]
@@ -178,7 +178,7 @@ class _Trial:
         is_split = places.label_at(places.locate(suspect.address + 1))
         return not is_split and (halves in _PAIRS or halves[::-1] in _PAIRS)
 
-    def _judge(self, start: State, value: bytes, middle: Outcome) -> Report | None:
+    def _judge(self, start: State, value: bytes, middle: Effect) -> Mistake | None:
         suspect = self._suspect
         before = self._run(start, value, suspect.first)
         after = self._run(start, value, suspect.second + 1)
@@ -203,7 +203,7 @@ class _Trial:
         between = between[: between.index(self._suspect.second)]
         return all(self._trace.instruction(index).form.flow == "next" for index in between)
 
-    def _run(self, start: State, value: bytes, point: int) -> Outcome | None:
+    def _run(self, start: State, value: bytes, point: int) -> Effect | None:
         """With the interrupt before one instruction. None if the program takes another path."""
         twin, trace, suspect = self._twin, self._trace, self._suspect
         cpu, loaded, seen = twin.cpu, list[int](), dict[int, int]()
@@ -223,7 +223,7 @@ class _Trial:
                 loaded += cpu.memory[address : address + int(trace.width[index])]
             twin.run_undisturbed(cpu.time + 1)
         read = bytes(seen[at] for at in sorted(seen)) if len(seen) == suspect.size else b""
-        return Outcome(tuple(loaded), read, bytes(cpu.memory[self._span]))
+        return Effect(tuple(loaded), read, bytes(cpu.memory[self._span]))
 
     def _interrupt(self, seen: dict[int, int]) -> bool:
         """Also where interrupts are off, which stands for the nearest place where they are on."""
@@ -249,7 +249,7 @@ class _Trial:
         first_use = int(is_use.argmax()) if is_use.any() else after.length
         return bool(is_again[:first_use].any())
 
-    def _report(self, value: bytes, middle: Outcome, after: Outcome) -> Report:
+    def _report(self, value: bytes, middle: Effect, after: Effect) -> Mistake:
         sample, suspect = self._sample, self._suspect
         places, first = sample.places, self._trace.where(suspect.first)
         name = name_as_written(places, suspect.address, first)

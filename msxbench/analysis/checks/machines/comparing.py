@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from msxbench.analysis.checks.findings import Finding
 from msxbench.analysis.checks.machines.kinds import MACHINE_ASSUMPTION
-from msxbench.analysis.checks.machines.trial import Report, Use
+from msxbench.analysis.checks.machines.trial import EmptyUse, TrialReport
 from msxbench.msx.memory import PAGE_SIZE
 from msxbench.msx.models import MODELS
 from msxbench.runtime.system import Setup
@@ -14,7 +14,7 @@ OFTEN = 10  # a game is slow if it misses one frame in this many
 FIND_RAM = "take the slot of page 3, which is always RAM, from RSLREG, EXPTBL and SLTTBL"
 
 
-def needs_more_ram(setup: Setup, home: Report, other: Report) -> bool:
+def needs_more_ram(setup: Setup, home: TrialReport, other: TrialReport) -> bool:
     """Whether the program is plainly meant for more RAM than the other machine has."""
     model = MODELS.get(other.variant.model)
     if other.variant.slot or not model:
@@ -31,7 +31,7 @@ def needs_more_ram(setup: Setup, home: Report, other: Report) -> bool:
     return is_declared or is_paged or is_refused or home.low_ram_bytes >= MEANT_FOR_RAM
 
 
-def compare(home: Report, other: Report, first_key: int) -> list[Finding]:
+def compare(home: TrialReport, other: TrialReport, first_key: int) -> list[Finding]:
     """`first_key` is the frame from which two machines may be playing different games."""
     if other.variant.slot:
         return _on(other, _from_slot(home, other))
@@ -43,15 +43,15 @@ def compare(home: Report, other: Report, first_key: int) -> list[Finding]:
     return found + slow_at_home + _on(other, _is_slow(home, other))
 
 
-def _on(report: Report, finding: Finding | None) -> list[Finding]:
+def _on(report: TrialReport, finding: Finding | None) -> list[Finding]:
     return [replace(finding, count=1, machines=(report.variant,))] if finding else []
 
 
-def _new_uses(home: Report, other: Report) -> list[Use]:
+def _new_uses(home: TrialReport, other: TrialReport) -> list[EmptyUse]:
     return [use for key, use in other.uses.items() if key not in home.uses]
 
 
-def _from_slot(home: Report, other: Report) -> Finding | None:
+def _from_slot(home: TrialReport, other: TrialReport) -> Finding | None:
     slot = other.variant.slot or ""
     name = f"subslot {slot}" if "-" in slot else f"slot {slot}"
     use = next((use for use in _new_uses(home, other) if not use.is_search), None)
@@ -71,7 +71,7 @@ def _from_slot(home: Report, other: Report) -> Finding | None:
     return None
 
 
-def _lacks_ram(good: Report, bad: Report) -> Finding | None:
+def _lacks_ram(good: TrialReport, bad: TrialReport) -> Finding | None:
     """The program uses an empty slot, or tests it for RAM and then looks no further."""
     also_empty = {use.address // PAGE_SIZE for use in good.uses.values() if not use.is_search}
     # The BIOS starts a program with RAM in pages 2 and 3.
@@ -97,7 +97,7 @@ def _lacks_ram(good: Report, bad: Report) -> Finding | None:
     return replace(use.at, message=message, stack=(*notes, *use.at.stack), own_mend=mend)
 
 
-def _fails(home: Report, other: Report, first_key: int) -> Finding | None:
+def _fails(home: TrialReport, other: TrialReport, first_key: int) -> Finding | None:
     if not other.failed_at or home.failure:
         return None
     return replace(
@@ -108,7 +108,7 @@ def _fails(home: Report, other: Report, first_key: int) -> Finding | None:
     )
 
 
-def _is_slow(at_50: Report, at_60: Report) -> Finding | None:
+def _is_slow(at_50: TrialReport, at_60: TrialReport) -> Finding | None:
     if at_50.variant.hz >= at_60.variant.hz or at_50.failure or not at_60.overruns:
         return None
     missed, missed_at_50 = (sum(f.count for f in run.overruns) for run in (at_60, at_50))

@@ -4,17 +4,18 @@ Two runs need not be alike, as a BIOS takes longer to find one slot than another
 mistake away is that the program uses a place where there is nothing, or stops.
 """
 
+import operator
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from msxbench.analysis.checks.base import AttachedChecks, spare_machine
-from msxbench.analysis.checks.findings import Finding, FindingKind, Findings, Variant
+from msxbench.analysis.checks.findings import Finding, Findings, Variant
 from msxbench.analysis.checks.flow.halts import DeadHalts
 from msxbench.analysis.checks.flow.pace import FRAME_OVERRUN, Pace
 from msxbench.analysis.checks.machines.kinds import MACHINE_ASSUMPTION, SLOT_ASSUMPTION
 from msxbench.errors import MsxbenchError, Unsupported
-from msxbench.hardware.cpu.waiting import Rehearsal
 from msxbench.machine import Machine
 from msxbench.msx.memory import BANK_SIZE, PAGE_SIZE, SUBSLOT_REGISTER, WORK_AREA
 from msxbench.msx.ports import MEMORY_MAPPER
@@ -29,7 +30,7 @@ MOST_USES = 64
 STEP = 30  # frames between two looks at whether the program has ended
 
 
-class Use(NamedTuple):
+class EmptyUse(NamedTuple):
     """An access to an empty slot, or a write to the BIOS. It `is_search` if it may be a test."""
 
     verb: str
@@ -40,11 +41,11 @@ class Use(NamedTuple):
 
 
 @dataclass
-class Report:
+class TrialReport:
     """What a trial has seen. It goes from one process to another."""
 
     variant: Variant
-    uses: dict[Hashable, Use] = field(default_factory=dict)
+    uses: dict[Hashable, EmptyUse] = field(default_factory=dict)
     failure: str = ""
     failed_at: Finding | None = None
     overruns: list[Finding] = field(default_factory=list)
@@ -55,7 +56,7 @@ class Report:
     low_ram_bytes: int = 0  # how many it has changed below C000h
 
 
-def try_on(setup: Setup, variant: Variant, replay: Replay, frames: int) -> Report | None:
+def try_on(setup: Setup, variant: Variant, replay: Replay, frames: int) -> TrialReport | None:
     """None if the program cannot be put in that machine, or needs what is not emulated there."""
     # C-BIOS's ENASLT sets the wrong slot's subslot register.
     is_cbios = b"C-BIOS" in setup.firmware.main.data
@@ -69,19 +70,20 @@ def try_on(setup: Setup, variant: Variant, replay: Replay, frames: int) -> Repor
     except MsxbenchError:
         return None
     machine.play(replay)
-    return _Trial(machine, variant).run(frames)
+    return _MachineTrial(machine, variant).run(frames)
 
 
-class _Trial:
+class _MachineTrial:
     def __init__(self, machine: Machine, variant: Variant) -> None:
-        self._machine, self._board, self._report = machine, machine.board, Report(variant)
+        self._machine, self._board, self._report = machine, machine.board, TrialReport(variant)
         self._findings = Findings(machine, frozenset())
         self._findings.is_open = True
         self._inspector = self._findings.inspector
         self._inspector.watch_interrupts()
         checks = AttachedChecks(machine, self._findings)
-        self._checks = checks.need(DeadHalts), checks.need(Pace)
-        self._kind = SLOT_ASSUMPTION if variant.slot else MACHINE_ASSUMPTION
+        self._halts, self._pace = checks.need(DeadHalts), checks.need(Pace)
+        kind = SLOT_ASSUMPTION if variant.slot else MACHINE_ASSUMPTION
+        self._draft = partial(self._findings.draft, kind)
         self._paged_by: list[StackSnapshot | None] = [None] * 4
         self._count = 0
         watch = self._board.watch
@@ -150,17 +152,13 @@ class _Trial:
         is_search = verb != "runs" and (is_header or is_probe or is_by_bios)
         snapshot = inspector.at(instruction.address if instruction else cpu.pc)
         paging = self._paged_by[address // PAGE_SIZE]
-        paged_by = self._blame(self._kind, paging) if paging else None
-        uses[key] = Use(verb, address, is_search, self._blame(self._kind, snapshot), paged_by)
-
-    def _blame(self, kind: FindingKind, snapshot: StackSnapshot) -> Finding | None:
-        """A finding with its place and no words yet. None if that line has it switched off."""
-        return self._findings.draft(kind, snapshot)
+        paged_by = self._draft(paging) if paging else None
+        uses[key] = EmptyUse(verb, address, is_search, self._draft(snapshot), paged_by)
 
     def _end_of_frame(self) -> bool:
         if self._machine.system.started:
-            for check in self._checks:
-                check.end_of_frame()
+            self._halts.end_of_frame()
+            self._pace.end_of_frame()
         if any(finding.is_fatal for finding in self._findings.by_key.values()):
             self._fail_by_hanging()
         return bool(self._report.failure)
@@ -171,29 +169,25 @@ class _Trial:
     def _fail(self, how: str) -> None:
         if not self._report.failure:
             self._report.failure = how
-            self._report.failed_at = self._blame(self._kind, self._inspector.here())
+            self._report.failed_at = self._draft(self._inspector.here())
 
-    def run(self, frames: int) -> Report | None:
+    def run(self, frames: int) -> TrialReport | None:
         machine, report = self._machine, self._report
-        rehearsal, low_ram = Rehearsal(self._board.cpu), self._low_ram()
+        low_ram = self._low_ram()
         try:
             while machine.frame < frames and not report.failure:
                 machine.advance(min(frames, machine.frame + STEP), picture=False)
-                loop = None if self._board.cpu.halted else rehearsal.waiting_loop()
-                if loop and not (loop.has_interrupts or loop.accesses):
+                if self._pace.is_at_end:
                     self._fail_by_hanging()
-        except Unsupported as error:
-            if not report.uses and not report.variant.slot:
-                return None
-            self._fail(f"stops: {str(error).splitlines()[0]}")
         except MsxbenchError as error:
+            if isinstance(error, Unsupported) and not (report.uses or report.variant.slot):
+                return None
             self._fail(f"stops: {str(error).splitlines()[0]}")
         found = self._findings.by_key.values()
         report.overruns = [finding for finding in found if finding.kind == FRAME_OVERRUN]
         report.frames = machine.frame
         report.last_ram_pages = {p for p in range(4) if self._devices[p] is self._board.ram}
-        changed = zip(low_ram, self._low_ram(), strict=True)
-        report.low_ram_bytes = sum(before != after for before, after in changed)
+        report.low_ram_bytes = sum(map(operator.ne, low_ram, self._low_ram()))
         return report
 
     def _low_ram(self) -> bytes:

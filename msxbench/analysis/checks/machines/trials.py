@@ -14,7 +14,7 @@ from typing import Self
 from msxbench.analysis.checks.findings import Finding, Variant
 from msxbench.analysis.checks.machines.comparing import compare, needs_more_ram
 from msxbench.analysis.checks.machines.kinds import MACHINE_ASSUMPTION, SLOT_ASSUMPTION
-from msxbench.analysis.checks.machines.trial import Report, try_on
+from msxbench.analysis.checks.machines.trial import TrialReport, try_on
 from msxbench.analysis.workers import make_pool
 from msxbench.errors import MachineWarning, UnknownName
 from msxbench.msx.models import MODELS, MSX2, Model, Slot
@@ -48,7 +48,7 @@ def model_names(machines: Iterable[str] | str) -> list[str]:
 _unpack = lru_cache(maxsize=1)(pickle.loads)
 
 
-def _try(packed: bytes, variant: Variant, frames: int) -> Report | None:
+def _try(packed: bytes, variant: Variant, frames: int) -> TrialReport | None:
     """In another process."""
     setup, replay = _unpack(packed)
     return try_on(setup, variant, replay, frames)
@@ -69,7 +69,7 @@ class Trials:
         self.tried: list[Variant] = []
         self.left_out: dict[str, str] = {}
         self.variants: list[Variant] = []
-        self._futures: dict[Variant, Future[Report | None]] = {}
+        self._futures: dict[Variant, Future[TrialReport | None]] = {}
         self._pool: ProcessPoolExecutor | None = None
         self._workers: set[BaseProcess] = set()
         has_room = {1, 2} <= set(setup.model.cartridge_slots)
@@ -106,7 +106,7 @@ class Trials:
                 worker.terminate()  # after Ctrl-C, it may be far from the end of its run
             self._pool.shutdown(cancel_futures=True)
 
-    def _report(self, variant: Variant) -> Report | None:
+    def _report(self, variant: Variant) -> TrialReport | None:
         """What no other process has begun is done here."""
         future = self._futures.get(variant)
         if future and not future.cancel():

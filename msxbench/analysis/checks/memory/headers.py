@@ -1,9 +1,9 @@
 """contract: a routine changes or uses a register against its header, whoever has called it."""
 
 from collections import Counter
-from functools import partial
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from msxbench.analysis.checks.base import Check
 from msxbench.analysis.checks.findings import Finding, FindingKind
@@ -28,14 +28,16 @@ DEEPEST = 64  # calls under way
 _ALTERNATES = mask_of(ALTERNATES)
 
 
-class Header(NamedTuple):
+@dataclass
+class Header:
     label: Label
     placed: Placed
     contract: Contract
     kept: int  # as a mask
+    outlook: Outlook | None = None  # once it has been called often
 
 
-class Entry(NamedTuple):
+class OpenCall(NamedTuple):
     header: Header
     registers: int
     cycle: int
@@ -43,20 +45,14 @@ class Entry(NamedTuple):
     interrupts: int  # how many had been taken
 
 
-_known: WeakKeyDictionary[Program, list[Header]] = WeakKeyDictionary()
-_outlooks: WeakKeyDictionary[Program, dict[str, Outlook]] = WeakKeyDictionary()
-
-
+@lru_cache(maxsize=4)  # tests check one program on many machines
 def _headers(program: Program) -> list[Header]:
-    if program not in _known:
-        _known[program] = []
-        starts = {placed.offset: placed for placed in program.placed if placed.kind == "code"}
-        for label in program.labels:
-            placed = starts.get(label.offset)
-            if placed and (contract := contract_of(program, label)):
-                kept = ALL_BITS & ~mask_of(contract.changes)
-                _known[program].append(Header(label, placed, contract, kept))
-    return _known[program]
+    starts = {placed.offset: placed for placed in program.placed if placed.kind == "code"}
+    return [
+        Header(label, starts[label.offset], contract, ALL_BITS & ~mask_of(contract.changes))
+        for label in program.labels
+        if label.offset in starts and (contract := contract_of(program, label))
+    ]
 
 
 class BrokenHeaders(Check):
@@ -69,12 +65,11 @@ class BrokenHeaders(Check):
         headers = [] if CONTRACT.name in self.findings.ignored else _headers(self.machine.program)
         self._headers = {site_of(header.placed): header for header in headers}
         self._past.wanted |= bool(self._headers)
-        self._under_way: dict[int, list[Entry]] = {}  # by SP after the return
+        self._under_way: dict[int, list[OpenCall]] = {}  # by SP after the return
         self._calls: Counter[Site] = Counter()
         self._broken: dict[tuple[str, int], Finding | None] = {}
         self._interrupts = 0
         self._inputs = UndeclaredInputs(board.cpu, self.inspector.decode)
-        self._outlooks = _outlooks.setdefault(self.machine.program, {})
         entries = self.keep(board.watch.execute(self._enter))
         watch_all(board, entries, self._headers)
         self._returns = self.keep(board.watch.execute(self._return))
@@ -113,7 +108,7 @@ class BrokenHeaders(Check):
             self._inputs.start(header.contract.inputs, partial(self._report_input, header.label))
         if len(self._under_way) > DEEPEST:
             self._under_way.clear()
-        entry = Entry(header, as_bits(cpu.state), cpu.now(), returns_to, self._interrupts)
+        entry = OpenCall(header, as_bits(cpu.state), cpu.now(), returns_to, self._interrupts)
         # A routine that another has jumped to returns for both.
         others = [old for old in self._under_way.get(sp, ()) if old.returns_to == returns_to]
         if all(old.header is not header for old in others):
@@ -128,14 +123,13 @@ class BrokenHeaders(Check):
         """A routine with a path that seems to break its header is watched in far more calls."""
         self._calls[site] += 1
         if self._calls[site] == PROVE_AFTER:
-            if header.label.name not in self._outlooks:
-                keeps, address = Contract(changes=header.contract.changes), header.label.address
-                self._outlooks[header.label.name] = outlook_of(self.machine.system, keeps, address)
-            if self._outlooks[header.label.name] is Outlook.KEPT:
+            if header.outlook is None:
+                keeps = Contract(changes=header.contract.changes)
+                header.outlook = outlook_of(self.machine.system, keeps, header.label.address)
+            if header.outlook is Outlook.KEPT:
                 self._rations.drop(site)
                 return
-        is_suspect = self._outlooks.get(header.label.name) is Outlook.MAY_BREAK
-        if not is_suspect or self._calls[site] % SUSPECTS_SHARE == 0:
+        if header.outlook is not Outlook.MAY_BREAK or self._calls[site] % SUSPECTS_SHARE == 0:
             self._rations.spend(site)
 
     def _return(self, address: int) -> None:
@@ -166,7 +160,7 @@ class BrokenHeaders(Check):
             mend=f"give it a value first, or add {listed} to the header's 'in'",
         )
 
-    def _report(self, entry: Entry, changed: int) -> None:
+    def _report(self, entry: OpenCall, changed: int) -> None:
         label, names = entry.header.label, names_of(changed)
         key = label.name, mask_of(name.rstrip("'") for name in names)
         if key in self._broken:
@@ -185,7 +179,7 @@ class BrokenHeaders(Check):
                 CONTRACT, snapshot, message, notes=notes, mend=mend
             )
 
-    def _culprit(self, entry: Entry, changed: int) -> StackSnapshot | None:
+    def _culprit(self, entry: OpenCall, changed: int) -> StackSnapshot | None:
         """The instruction after which the registers never again had their first values.
 
         None if that was in an interrupt handler, or the routine has left without returning.

@@ -20,14 +20,11 @@ class RecentPast(Check):
         self._saved_in = 0
         self.keep(self._system.on_keys.subscribe(self._note_keys))
         self.keep(self._system.on_call.subscribe(self._called))
-        self.keep(self.board.slots.on_poke.subscribe(self._poked))
+        self.keep(self.board.slots.on_poke.subscribe(lambda start, stop: self.forget()))
 
     def forget(self) -> None:
         self._states.clear()
         self._keys.clear()
-
-    def _poked(self, start: int, stop: int) -> None:
-        self.forget()
 
     def _called(self, routine: str | int, max_cycles: int, interrupts: bool) -> None:
         self.forget()

@@ -1,9 +1,8 @@
 """Which bits of RAM hold nothing that was written, and watching the bytes that have any."""
 
-from collections.abc import Callable
-
 from msxbench.analysis.checks.base import Check
 from msxbench.hardware.device import State
+from msxbench.hardware.events import Event
 from msxbench.hardware.memory.banks import BANK_MASK, BLANK, Bank
 from msxbench.msx.memory import BANK_SIZE, WORK_AREA
 
@@ -20,14 +19,14 @@ class UnwrittenRam(Check):
     def attach(self) -> None:
         board = self.board
         self._slots, self._windows = board.slots, board.slots.windows
-        self.on_read: list[Callable[[int], None]] = []  # told the address of an unwritten byte
+        self.on_read: Event[[int]] = Event()  # told the address of an unwritten byte
         self._bits: dict[Bank, bytearray] = {}  # empty until the program starts
         self._loaded: set[tuple[Bank, int, int]] = set()  # what was put there before that
         self._needless, self._first_write = 0, -1
         self.storing: dict[int, int] = {}  # the bits that the instruction under way will store
         self._reads = self.keep(board.watch.read(self._read))
         self._watches = [self._reads, self.keep(board.watch.write(self._write))]
-        self.keep(board.slots.on_poke.subscribe(self._poked))
+        self.keep(board.slots.on_poke.subscribe(self._fill))
 
     def program_starts(self, sp: int) -> None:
         """RAM is FFh at power-on, so whatever is not has been written."""
@@ -36,16 +35,16 @@ class UnwrittenRam(Check):
             bank = chip[number]
             self._bits[bank] = bytearray(self._slots.contents(bank).translate(_UNTOUCHED))
         self._fill(sp - BIOS_STACK, sp, 0xFF)
-        self._fill(sp, sp + BIOS_STACK, 0)
-        self._fill(WORK_AREA, 0x10000, 0)
+        self._fill(sp, sp + BIOS_STACK)
+        self._fill(WORK_AREA, 0x10000)
         for address, data in self.machine.system.setup.medium.loads:
-            self._fill(address, address + len(data), 0)
+            self._fill(address, address + len(data))
         for bank, offset, size in self._loaded:
             self._bits[bank][offset : offset + size] = bytes(size)
         for bank in self._bits:
             self._mark(bank)
 
-    def _fill(self, start: int, stop: int, bits: int) -> None:
+    def _fill(self, start: int, stop: int, bits: int = 0) -> None:
         start, stop = max(start, 0), min(stop, 0x10000)
         while start < stop:
             end = min(stop, (start | BANK_MASK) + 1)
@@ -55,9 +54,6 @@ class UnwrittenRam(Check):
             elif bank.is_ram:
                 self._loaded.add((bank, offset, end - start))
             start = end
-
-    def _poked(self, start: int, stop: int) -> None:
-        self._fill(start, stop, 0)
 
     def _mark(self, bank: Bank) -> None:
         bits = self._bits.get(bank) or bytearray(BANK_SIZE)
@@ -83,7 +79,7 @@ class UnwrittenRam(Check):
     def _read(self, address: int, value: int) -> None:
         bank = self._windows[address >> 13]
         if self._bits[bank][address & BANK_MASK]:
-            for callback in self.on_read:
+            for callback in self.on_read.callbacks:
                 callback(address)
         else:
             self._in_vain(bank)

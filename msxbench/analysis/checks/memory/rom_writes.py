@@ -9,7 +9,9 @@ from collections.abc import Hashable, Iterator
 from msxbench.analysis.checks.base import Check, FinishedRun
 from msxbench.analysis.checks.findings import Finding, FindingKind
 from msxbench.analysis.checks.memory.stack import StackGrowth
+from msxbench.hardware.watches import MemoryWatch
 from msxbench.isa import Instruction, effects
+from msxbench.machine import Machine
 from msxbench.msx.memory import BANK_SIZE, SUBSLOT_REGISTER, WORK_AREA
 from msxbench.program import Location, Placed
 
@@ -40,18 +42,20 @@ class RomWrites(Check):
 
     def attach(self) -> None:
         board = self.board
-        self._slots, self._cpu, self._sp = board.slots, board.cpu, board.cpu.view("sp")
+        self._slots, self._cpu = board.slots, board.cpu
         self._has_mapper = bool(board.cartridge.mapper.windows)
         self._seeks_scc = False
         # With no source, a byte is known to be code only once it runs. By the offset in the ROM.
         self._if_code: dict[int, Finding] = {}
-        self._runs = self.keep(board.watch.execute(self._run))
+        self._runs: MemoryWatch = self.keep(
+            board.watch.execute(lambda address: self._has_run(self.machine, self._runs, address))
+        )
         writes = self.keep(board.watch.write(self._write))
         for chip in ("cartridge", "bios", "empty"):
             writes.add(chip, 0, board.chips[chip].count * BANK_SIZE)
 
     def _write(self, address: int, value: int) -> None:
-        is_push = 0 < self._sp[0] - address & 0xFFFF <= 2
+        is_push = 0 < self._cpu.sp - address & 0xFFFF <= 2
         self._seeks_scc |= address == SCC_SWITCH and value & 0x3F == 0x3F
         if not is_push and self._slots.is_writable(address):
             return
@@ -70,11 +74,12 @@ class RomWrites(Check):
             return True  # copying ROM onto itself passes the time
         if self._is_variable(store, where):
             return self._is_read_back(store, value, strictly=True)
+        address = _start_of(store, where)
         return (
-            self._is_register(store, where.address, value)
+            self._is_register(address, value)
             or self.inspector.is_probe(store, SEARCH_REACH)
             or self._is_read_back(store, value, strictly=False)
-            or self._patches_what_follows(store, where.address, value)
+            or self._patches_what_follows(store, address, value)
         )
 
     def _is_variable(self, store: Instruction, where: Location) -> bool:
@@ -88,10 +93,8 @@ class RomWrites(Check):
             return bool(name) and name.rpartition(".")[2].lower() in span.text.lower()
         return bool(name) and not distance and where.address not in MAPPER_REGISTERS
 
-    def _is_register(self, store: Instruction, address: int, value: int) -> bool:
+    def _is_register(self, address: int, value: int) -> bool:
         """Whether some cartridge has a register there, although this one has none."""
-        if _way(store) == "nn":
-            address = store.values[0]  # also for the second byte of a word
         if address in CHIP_REGISTERS or (self._seeks_scc and address >> 8 in SCC_PAGES):
             return True
         if address >= 0x4000 and address & 0xFFF in FLASH_ADDRESSES and value in FLASH_COMMANDS:
@@ -160,8 +163,6 @@ class RomWrites(Check):
 
     def _patches_what_follows(self, store: Instruction, address: int, value: int) -> bool:
         """The usual test for having been loaded into RAM: make the next opcode a `ret` or `jr`."""
-        if _way(store) == "nn":
-            address = store.values[0]
         is_ahead = any(following.address == address for following in self._straight_on(store))
         return is_ahead and self._is_constant(store, value)
 
@@ -170,8 +171,6 @@ class RomWrites(Check):
 
         It overwrites an opcode, or the target of a jump. Other operands are variables in disguise.
         """
-        if _way(store) == "nn":
-            address = store.values[0]
         before = self.inspector.decode(address - 1)
         placed = self.places.placed_at(self.places.locate(address))
         is_opcode = not placed or placed.address == address
@@ -191,7 +190,7 @@ class RomWrites(Check):
         name = places.name_at(where) if is_named else ""
         wrecked = []
         if store and where.chip == "cartridge" and (not placed or placed.kind == "code"):
-            wrecked = self._wrecked_instructions(store, address, value)
+            wrecked = self._wrecked_instructions(store, _start_of(store, where), value)
         what = f"{name} ({address:04X}h)" if name else f"{address:04X}h"
         chip = "the cartridge's ROM" if where.chip == "cartridge" else "the BIOS's ROM"
         lost = f"the write to {what} is lost, as that is in {chip}"
@@ -221,25 +220,26 @@ class RomWrites(Check):
 
     def after_run(self, run: FinishedRun) -> None:
         """Run again to see whether what was overwritten had run before."""
-        if all(finding.may_be_meant for finding in self._if_code.values()):
+        if not self._if_code:
             return
-        machine, end = self.machine, self.machine.snapshot()
-        try:
-            machine.restore(run.before(0))
-            with machine.board.watch.execute(self._run) as self._runs:
-                for offset in self._if_code:
-                    self._runs.add("cartridge", offset)
-                last = max(finding.cycle for finding in self._if_code.values())
-                machine.advance(cycle=last, picture=False)
-        finally:
-            machine.restore(end)
+        machine = run.machine_at(0)
+        runs = machine.board.watch.execute(lambda address: self._has_run(machine, runs, address))
+        for offset in self._if_code:
+            runs.add("cartridge", offset)
+        last = max(finding.cycle for finding in self._if_code.values())
+        machine.advance(cycle=last, picture=False)
 
-    def _run(self, address: int) -> None:
-        offset = self.places.locate(address).offset
-        self._runs.discard("cartridge", offset)
-        if finding := self._if_code.pop(offset, None):
-            finding.may_be_meant = True
-            finding.message = finding.message.partition(";")[0] + _ON_CODE
+    def _has_run(self, machine: Machine, watch: MemoryWatch, address: int) -> None:
+        offset = machine.places.locate(address).offset
+        watch.discard("cartridge", offset)
+        finding = self._if_code.pop(offset)
+        finding.may_be_meant = True
+        finding.message = finding.message.partition(";")[0] + _ON_CODE
+
+
+def _start_of(store: Instruction, where: Location) -> int:
+    """The address that it names, also while it writes the second byte of a word."""
+    return store.values[0] if _way(store) == "nn" else where.address
 
 
 def _way(store: Instruction) -> str:

@@ -33,7 +33,6 @@ class StackGrowth(Check):
         board = self.board
         self._cpu, self._ram = board.cpu, self.need(UnwrittenRam)
         self._lowest: dict[int, int] = {}  # by each stack's top
-        self._overflowed: set[int] = set()
         self._overflows: dict[int, Finding | None] = {}  # of the stacks that have overflowed
         self._last_load: StackSnapshot | None = None  # of SP, if it was set to where no RAM is
         # Without a declaration, a byte is a variable only if it is read after the stack took it.
@@ -91,9 +90,7 @@ class StackGrowth(Check):
             self._begin(top)
         else:
             top = (
-                self.inspector.word(instruction.values[0])
-                if instruction.values
-                else self._cpu["hl"]
+                self.inspector.word(*instruction.values) if instruction.values else self._cpu["hl"]
             )
             if self._stack_at(top or 0x10000, 0) is None:
                 self._begin(top or 0x10000)
@@ -140,12 +137,11 @@ class StackGrowth(Check):
         before, self._lowest[top] = self._lowest[top], low
         for address in range(low - GUARD, before - GUARD):
             self._add(self._guard, address)
-        if top in self._overflowed:
-            self.findings.does_damage(self._overflows.get(top))
+        if top in self._overflows:
+            self.findings.does_damage(self._overflows[top])
             return
         for address in range(before - 1, low - 1, -1):
             if message := self._judge(top, address, snapshot, pushed):
-                self._overflowed.add(top)
                 self._overflows[top] = self.findings.add(STACK_OVERFLOW, snapshot, message)
                 self.findings.does_damage(self._overflows[top])
                 return
@@ -230,21 +226,19 @@ class StackGrowth(Check):
             self._add(self._suspect_writes, address, on=False)
 
     def save(self) -> State:
-        return {
-            "lowest": [list(pair) for pair in self._lowest.items()],
-            "over": sorted(self._overflowed),
-        }
+        lowest = [list(pair) for pair in self._lowest.items()]
+        return {"lowest": lowest, "over": sorted(self._overflows)}
 
     def load(self, state: State | None) -> None:
         """Guards that are no longer needed stay until they are next hit."""
         self._acquit(*self._suspects)
-        self._overflows, self._last_load = {}, None
         pairs = state["lowest"] if state else []
         lowest = {checked(top, 0x10001): checked(low, 0x10001) for top, low in pairs}
         for _, low in lowest.items() - self._lowest.items():
             for address in range(low - GUARD, low):
                 self._add(self._guard, address)
-        self._lowest, self._overflowed = lowest, set(state["over"] if state else ())
+        self._lowest, self._last_load = lowest, None
+        self._overflows = dict.fromkeys(state["over"] if state else ())
         if not state and self.machine.system.started:
             self._begin(self._cpu.sp)
 

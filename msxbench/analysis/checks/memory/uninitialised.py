@@ -55,7 +55,7 @@ class UninitialisedReads(Check):
         self._cpu, self._vdp = self.board.cpu, self.board.vdp
         self._views = [self._cpu.view(name) for name in _REGISTERS]
         self.ram = self.need(UnwrittenRam)
-        self.ram.on_read.append(self._read)
+        self.ram.on_read.subscribe(self._read)
         self._garbage: Garbage[Origin] = Garbage(self._cpu, self.ram)
         self._chase: list[Subscription] = []
         self._left = 0

@@ -124,9 +124,7 @@ class WrongBanks(Check):
             return False
         size = min(target.end - address, COMPARED, 0x10000 - address)
         offset = home.offset + address - target.start
-        return (
-            self._cpu.memory[address : address + size] != self._program.data[offset : offset + size]
-        )
+        return not self._program.data.startswith(self._cpu.memory[address : address + size], offset)
 
     def _interrupt(self) -> None:
         self._interrupted = tuple(self._windows)

@@ -164,10 +164,9 @@ class Pointers(Check):
 
     def _left(self, access: Access, snapshot: Callable[[], StackSnapshot]) -> None:
         tag, frame = access.tag, self.board.vdp.frame
+        # A ring is a buffer that is filled a little at a time.
         is_ring = tag.fetched_at and access.kind == "write" and not access.length
-        if (
-            is_ring and excess(access) <= tag.stride
-        ) or tag.way == Way.INDEX:  # a buffer that is filled a little at a time
+        if tag.way == Way.INDEX or (is_ring and excess(access) <= tag.stride):
             self._report(access, snapshot())
         elif excess(access) <= tag.stride and self._is_read_ahead(access):
             pass
@@ -294,12 +293,10 @@ class Pointers(Check):
         return {"kept": kept}
 
     def load(self, state: State | None) -> None:
-        self._walks.clear()
-        self._tracker.forget()
+        self.forget()
         self._tracker.kept.clear()
-        for address, value, name, chip, offset, way, stride, *trail in (state or {}).get(
-            "kept", ()
-        ):
+        kept = state["kept"] if state else ()
+        for address, value, name, chip, offset, way, stride, *trail in kept:
             if name in self._origins.extents and 0 <= address <= 0xFFFF and stride > 0:
                 tag = Tag(self._origins.target(name), (chip, offset), Way(way), (*trail,), stride)
                 self._tracker.kept[address] = tag, value

@@ -81,7 +81,6 @@ class SecondLook:
         if self._cpu.now() >= self._now - ONE_INSTRUCTION:
             tracker = self._tracker
             is_dropped = bool(self._found) and self._found[0].tag.made_at not in tracker.cut_off
-            self.has_seen_end = (is_whole or is_dropped) and (
-                not tracker.paused or self._cpu.halted
-            )
+            goes_on = tracker.paused and not self._cpu.halted
+            self.has_seen_end = (is_whole or is_dropped) and not goes_on
             self._cpu.stop()

@@ -3,9 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import compress
+from functools import lru_cache
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from msxbench.analysis.checks.pointers.equates import FULL_NAME, equated_variables
 from msxbench.errors import Span
@@ -88,7 +87,7 @@ class Origins:
         self.uses: list[tuple[Placed, Instruction, Target]] = []
         self.fetches: dict[int, list[Placed]] = defaultdict(list)
         for placed in program.placed if self.extents else ():
-            if placed.kind == "code" and placed.offset >= 0:
+            if placed.kind == "code" and placed.offset >= 0 and placed.size > 1:
                 self._read(placed)
 
     def _read(self, statement: Placed) -> None:
@@ -96,8 +95,6 @@ class Origins:
         at = 0
         while at < statement.size and statement.offset + at < len(self._data):
             offset, address = statement.offset + at, statement.address + at
-            if statement.size == 1:
-                return
             instruction = decode(self._data[offset : offset + 4], address)
             at += instruction.size
             if instruction.code[0] not in _WITH_OPERAND or not instruction.values:
@@ -124,9 +121,8 @@ class Origins:
     def routine_at(self, address: int) -> Target | None:
         """The routine that starts at an address, if only one does in all the banks."""
         labels = self.by_address.get(address, [])
-        extents = [self.extents.get(label.name) for label in labels]
-        is_code = [extent is not None and extent.kind == "routine" for extent in extents]
-        return self._only(list(compress(labels, is_code)))
+        sized = [label for label in labels if label.name in self.extents]
+        return self._only([label for label in sized if self.extents[label.name].kind == "routine"])
 
     def _of_halves(self, high: int, placed: Placed) -> Target | None:
         """A compiler adds an index to an address a byte at a time, the low one first."""
@@ -173,10 +169,4 @@ class Origins:
         return Target(name, extent)
 
 
-_known: WeakKeyDictionary[Program, Origins] = WeakKeyDictionary()
-
-
-def origins_of(program: Program) -> Origins:
-    if program not in _known:
-        _known[program] = Origins(program)
-    return _known[program]
+origins_of = lru_cache(maxsize=4)(Origins)  # tests check one program on many machines

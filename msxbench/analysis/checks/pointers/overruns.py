@@ -61,8 +61,10 @@ class Rules:
         """What lies between the target and the access, nearest first, up to what it hit."""
         target = access.tag.target
         is_variable = target.extent.offset < 0
-        starts, at = self._starts[is_variable], target.extent.offset
-        at = target.start if is_variable else at
+        starts, at = (
+            self._starts[is_variable],
+            target.start if is_variable else target.extent.offset,
+        )
         there = at + access.address - target.start
         if there > at:
             found = starts[bisect_left(starts, (at + 1, "")) : bisect_left(starts, (there + 1, ""))]
@@ -163,10 +165,8 @@ class Rules:
         is_whole_read = access.kind == "read" and access.address == passed[-1].end - 1
         if is_whole_read and access.length and passed[-1].name.startswith(f"{target.name}_"):
             return True  # stage_text, stage_text_number
-        is_table_walk = (
-            target.extent.kind == "table" and access.tag.fetched_at and not access.length
-        )
-        if is_table_walk and passed[0].name.startswith(f"{target.name}_"):
+        is_walk = target.extent.kind == "table" and access.tag.fetched_at and not access.length
+        if is_walk and passed[0].name.startswith(f"{target.name}_"):
             return True  # tiles, tiles_stairs: a list that is read up to its end mark
         # `sprites` and `player_sprite` in one place: the first is for all that follow.
         names = [name for name in self._names_of(target) if not _NO_THING.search(name)]

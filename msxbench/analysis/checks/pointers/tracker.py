@@ -238,9 +238,7 @@ class Tracker:
             return tag
         if address in self.kept:
             (tag, old), value = self.kept[address], self._word_below(address)
-            if value == old:
-                return tag._replace(fetched_at=self.began_at)
-            if tag.target.start <= value < tag.target.end:  # it has moved on unseen
+            if value == old or tag.target.start <= value < tag.target.end:  # or moved on unseen
                 return tag._replace(fetched_at=self.began_at)
             del self.kept[address]
         elif self._windows[address >> 13].chip == "cartridge":
