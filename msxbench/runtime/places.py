@@ -225,10 +225,6 @@ class Places:
         """The label that names a place, if one is near, and how many bytes before it that is."""
         owner = self.owner(where)
         label = owner.label_before(where) if owner else None
-        if where.chip == "ram" and (theirs := self._bios.label_before(where)):
-            is_nearer = not label or label.address < theirs.address
-            if is_nearer and theirs.offset < 0:
-                label = theirs
         if self._is_of_drive(where):
             label = resident().label_before(where)
         if not label:

@@ -1,12 +1,13 @@
 """Where the guards begin and end, and what a machine tells its observers."""
 
+import re
 import warnings
 
 import pytest
 
-from msxbench import Machine, RunError
-from msxbench.errors import MsxbenchError, UsageError
-from tests.sources import build, lines
+from msxbench import Machine, RunError, Unsupported
+from msxbench.errors import MachineWarning, MsxbenchError, UsageError
+from tests.sources import build, lines, machine
 
 START = b"AB\x10\x40".ljust(16, b"\0")
 IDLE = START + b"\x18\xfe"
@@ -80,3 +81,93 @@ def test_observers_hear_of_each_step():
 def test_page_2_shows_a_rom_that_reaches_it_unless_variables_are_there(size, variable_at, chip):
     source = f'org 4000h | db "AB" | dw 4010h | ds {size - 4},0 | org {variable_at} | ds virtual 1'
     assert Machine(build(lines(source))).places.locate(0x8000).chip == chip
+
+
+def refusal(body, model="msx1"):
+    m = machine(lines(body), model=model)
+    with pytest.raises(Unsupported) as raised:
+        m.run_frames(20)
+    return m, raised.value
+
+
+@pytest.mark.parametrize(
+    ("entry", "advice"),
+    [
+        (
+            0x0008,
+            "a program that has crashed often gets there by 'rst'; else it needs BASIC, so give",
+        ),
+        (0x0144, "it needs a drive, which only a program on a disk has"),
+        (0x0177, "it needs an MSX2, so use --model msx2"),
+        (0x017A, "it needs an MSX2+, so use --model msx2+"),
+        (0x0180, "it needs a turbo R, which is not emulated"),
+    ],
+)
+def test_a_missing_entry_is_named_at_the_line_that_called_it(entry, advice):
+    m, error = refusal(f"ld sp,0E000h | call {entry}")
+    [diagnostic] = error.diagnostics
+    assert diagnostic.message.startswith("the built-in BIOS lacks the entry ")
+    assert f" ({entry:04X}h); {advice}" in diagnostic.message
+    assert (diagnostic.span.line, m.registers.pc, m.registers.sp) == (4, entry, 0xDFFE)
+
+
+def test_a_missing_entry_of_the_sub_rom_needs_a_real_bios():
+    _, error = refusal("ld ix,0069h | call 015Fh", "msx2")
+    assert re.search(r"built-in sub-ROM lacks the entry \w+ \(0069h\); give --bios", str(error))
+
+
+@pytest.mark.parametrize(
+    ("address", "hint", "what"),
+    [
+        (0x015B, False, "code of its own"),
+        (0x015C, True, "code of its own"),
+        (0x017F, True, "code of its own"),
+        (0x0180, False, "code of its own"),
+        (0x2680, False, "BASIC or its mathematics"),
+    ],
+)
+def test_a_jump_into_the_bioss_filler_says_what_a_real_one_has_there(address, hint, what):
+    with pytest.raises(
+        Unsupported, match=f"jumped to {address:04X}h .* has {what} there"
+    ) as raised:
+        Machine(IDLE).system.guards._stray(address)
+    assert ("--model msx2" in str(raised.value)) == hint
+
+
+def test_with_no_source_the_callers_follow_the_message():
+    with pytest.raises(Unsupported, match=r"(?s)run it from a disk image\n  .*4010h"):
+        called(b"\xcd\x7d\xf3")
+
+
+def test_a_program_may_put_its_own_jump_at_the_disk_systems_entry():
+    m = Machine(START + b"\xc9", contracts=False)
+    m.call(0xF37D, memory={0xF37D: b"\xc3\x10\x40"})
+
+
+def test_a_search_of_the_slots_may_read_here_and_there_past_the_end():
+    # ld a,(hl); inc hl; inc hl; djnz; ret
+    called(bytes.fromhex("7e 23 23 10fb c9"), hl=0x5000, b=40)
+    with pytest.raises(MsxbenchError, match="uses 5FFFh, past the end") as raised:
+        called(b"\xed\xb0\xc9", hl=0x5FEF, de=0xC000, bc=17)
+    assert not isinstance(raised.value, Unsupported)
+
+
+def test_source_may_read_past_its_end_but_not_run_there():
+    m = Machine(
+        build(lines('org 4000h | db "AB" | dw go | ds 12 | go: | ldir | ret | last: | nop'))
+    )
+    m.call("go", hl=0x5000, de=0xC000, bc=100)
+    with pytest.raises(MsxbenchError, match="uses 4014h, past the end of its 20 bytes"):
+        m.call("last")
+
+
+@pytest.mark.parametrize(
+    ("model", "code", "advice"),
+    [
+        ("msx1", "out (9Bh),a", "video chip on an MSX1; try --model msx2$"),
+        ("msx2", "ld a,8 | out (99h),a | ld a,99h | out (99h),a", r"use --model msx2\+$"),
+    ],
+)
+def test_using_a_later_video_chip_warns(model, code, advice):
+    with pytest.warns(MachineWarning, match=advice):
+        machine(lines(f"di | {code} | jr $"), model=model).run_frames(20)

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hypothesis import find, given, settings
+from hypothesis import Phase, find, given, settings
 from PIL import Image
 
 from msxbench.errors import UsageError
@@ -17,7 +17,13 @@ from msxbench.testing.journal import Journal
 from tests.sources import lines, machine
 
 IDLE = lines("ei | idle: | halt | jr idle | small: | ld b,1 | ld hl,2 | ret")
-QUICK = settings(max_examples=60, derandomize=True, database=None, deadline=None)
+QUICK = settings(
+    max_examples=60,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    phases=[Phase.generate, Phase.shrink],
+)
 
 
 @pytest.fixture(autouse=True)

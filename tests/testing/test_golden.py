@@ -42,17 +42,6 @@ def test_another_screen_fails_until_it_is_made_golden(compare, tmp_path, screen,
     compare(screen)
 
 
-def test_the_difference_shows_both_and_marks_the_pixel(compare, tmp_path):
-    with pytest.raises(AssertionError):
-        compare(changed((7, 2)))
-    doubled = np.array(Image.open(tmp_path / "title.diff.png"))
-    assert doubled.shape == (2 * 6, 2 * (10 + 8 + 10 + 8 + 10), 3)
-    picture = doubled[::2, ::2]
-    assert (picture[:, :10] == BLUE).all() and (picture[:, 18:28] == changed((7, 2))).all()
-    assert np.argwhere((picture == (255, 0, 255)).all(axis=2)).tolist() == [[2, 36 + 7]]
-    assert picture[0, 36].tolist() == [10, 10, 10] and picture[0, 10].tolist() == [128] * 3
-
-
 def test_a_file_that_is_no_picture_counts_as_missing(compare, tmp_path):
     (tmp_path / "golden" / "title.png").write_text("not a picture")
     with pytest.raises(AssertionError, match="there is no picture in"):

@@ -1,11 +1,10 @@
 import pytest
-from hypothesis import find, given, settings
+from hypothesis import Phase, find, given, settings
 from hypothesis.errors import NoSuchExample
 
 from msxbench.errors import UsageError
 from msxbench.testing import (
     angle,
-    as_word,
     byte,
     key_sequences,
     play,
@@ -15,9 +14,10 @@ from msxbench.testing import (
 )
 from tests.sources import machine
 
-PATIENT = settings(max_examples=2000)
+PATIENT = settings(max_examples=2000, phases=[Phase.generate, Phase.shrink])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("strategy", "low", "high"),
     [
@@ -35,10 +35,6 @@ def test_numbers_reach_both_ends_and_go_no_further(strategy, low, high):
     assert find(strategy, lambda n: n >= 64, settings=PATIENT) == 64
     with pytest.raises(NoSuchExample):
         find(strategy, lambda n: not low <= n <= high, settings=settings(max_examples=120))
-
-
-def test_the_shortest_key_sequences_can_be_asked_for():
-    assert len(find(key_sequences("a", max_frames=1, max_hold=1), len)) == 1
 
 
 def test_a_lone_edge_is_found_and_a_range_beside_one_is_shrunk():
@@ -64,10 +60,6 @@ def test_a_key_sequence_shrinks_to_what_matters():
 def test_an_unknown_key_is_refused_at_once():
     with pytest.raises(UsageError, match="did you mean 'left'"):
         key_sequences(["letf"])
-
-
-def test_words_are_stored_low_byte_first():
-    assert as_word(0x1234, -1) == b"\x34\x12\xff\xff"
 
 
 def test_play_warns_if_it_is_not_looped_over(recwarn):

@@ -8,6 +8,7 @@ from msxbench.runtime.basic.values import Value, address, byte, spell, string, w
 ZONE = 14  # columns from one comma of PRINT to the next
 ZERO_FLAG = 0x40
 KEY_TEXT_SIZE = 16
+SHOW_CURSOR, HIDE_CURSOR = "\x1by5", "\x1bx5"
 
 
 class BasicConsole:
@@ -45,9 +46,9 @@ class BasicConsole:
         context = self._context
         column = min(byte(self.get_pos() if x is None else x) + 1, context.peek(area.LINLEN))
         row = min(byte(self.get_csrlin() if y is None else y) + 1, context.peek(area.CRTCNT))
-        if cursor is not None:
-            context.poke(area.CSRSW, byte(cursor) > 0)
         context.call_bios(bios.POSIT, h=column, l=row)
+        if cursor is not None:
+            self.print(SHOW_CURSOR if byte(cursor) else HIDE_CURSOR)
 
     def show_keys(self, is_on: bool) -> None:
         self._context.call_bios(bios.DSPFNK if is_on else bios.ERAFNK)
@@ -105,6 +106,7 @@ class BasicConsole:
     def get_inp(self, port: Value) -> int:
         return self._context.board.ports.readers[address(port) & 0xFF]()
 
-    def wait(self, port: Value, mask: Value, inverted: Value = 0) -> None:
-        if not (self.get_inp(port) ^ byte(inverted)) & byte(mask):
-            self._context.repeat(port, mask, inverted)
+    def wait(self, port: Value, mask: Value, *inverted: Value) -> None:
+        bits = self.get_inp(port) ^ byte(inverted[0] if inverted else 0)
+        if not bits & byte(mask):
+            self._context.repeat(port, mask, *inverted)

@@ -13,7 +13,6 @@ from msxbench.msx.bload import HEADER as BLOAD_HEADER
 from msxbench.msx.mappers import MAPPERS
 from msxbench.msx.memory import BANK_SIZE
 from msxbench.program import Program
-from msxbench.project.dos_programs import program_is_for_dos
 from msxbench.project.project_file import LOADER_SUFFIXES, SOURCE_SUFFIXES
 from msxbench.runtime.boot.mapper_clues import read_clues
 from msxbench.runtime.dos.resident import BOOT_ENTRY, DISK_ROM, DOS_ROM, PROGRAM_START, ROM_INIT
@@ -46,7 +45,7 @@ def medium_of(program: Program, mapper: str | None) -> Medium:
         raise MsxbenchError(f"{program.name} is no cartridge: it has no bytes")
     if _is_disk(program):
         return _disk(program)
-    if program_is_for_dos(program):
+    if program.is_for_dos:
         return _dos(program)
     if b"AB" in (data[:2], data[0x4000:0x4002]):
         return _cartridge(program, mapper or guess_mapper(program))
@@ -60,7 +59,7 @@ def medium_of(program: Program, mapper: str | None) -> Medium:
 
 
 def has_drive(program: Program) -> bool:
-    return _is_disk(program) or program_is_for_dos(program)
+    return _is_disk(program) or program.is_for_dos
 
 
 def _is_disk(program: Program) -> bool:

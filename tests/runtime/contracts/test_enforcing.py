@@ -1,9 +1,12 @@
 """Each way to break a contract is caught on its line, by a call, a routine and a sweep alike."""
 
+from itertools import count
+
 import pytest
 
 from msxbench import Machine, RunError, assemble
 from msxbench.errors import ContractError
+from msxbench.runtime.contracts import enforce, judge
 from tests import sources
 
 HEADER = "; in: a\n; out: hl\n; clobbers: af\n"
@@ -29,42 +32,79 @@ def build():
     return build
 
 
-@every_way
+def changes(names):
+    return f"changes {names}, which is not in its 'out' or 'clobbers'"
+
+
+def depends(names, what):
+    return f"depends on {names}, which is no declared input, for {what}"
+
+
+def unbalances(what, returner):
+    return f"unbalances the stack: {what} at {returner} ("
+
+
+LEAVES_2 = "it leaves 2 bytes on it, and returns"
+# One of each kind, which a call, a routine and a sweep must all find.
+KINDS = [
+    ("ld l,a | ld h,a | ld b,0! | ret", changes("b")),
+    ("ld l,a | ld h,0 | add hl,de! | ret", depends("d", "its result in h")),
+    ("ld hl,0 | ld a,e | or a! | ret z | inc l | ret", depends("e", "its result in l")),
+    ("ld l,a | ret!", "returns without setting h, which it declares 'out'"),
+    ("ld hl,0 | ld (kept),de! | ret", depends("d", "what it writes to C001h (kept+1)")),
+    ("ld hl,0 | ld a,7 | out (0a0h),a | ld a,e | out (0a1h),a! | ret",
+     depends("e", "what it sends to the chips")),
+    ("ld hl,0 | ld a,e | or a! | wait: ret z | jr wait", depends("e", "what it does")),
+    ("ld hl,0 | bit 0,e! | ret z | ret", depends("e", "the time that it takes")),
+    ("ld hl,0 | push hl! | ret", unbalances(LEAVES_2, "subject+4")),
+    ("ld hl,far | jp (hl) | far: push ix! | ret", unbalances(LEAVES_2, "far+2")),
+    ("ld hl,far | jp (hl) | far: pop hl | push hl | push hl! | ret", unbalances(LEAVES_2, "far+3")),
+]  # fmt: skip
+OTHERS = [
+    ("ld hl,1 | ld d,a! | ld e,a | inc d | ret", changes("de")),
+    ("ld hl,1 | inc b | dec b | inc c | inc b | dec c | dec b | dec b! | ret", changes("b")),
+    ("ld hl,1 | call inner | ret | inner: inc iy! | ret", changes("iyl")),
+    ("ld hl,1 | push bc | push de | pop bc! | pop de | ret", changes("bc, de")),
+    ("ld hl,1 | ex af,af'! | ret", changes("af'")),
+    ("ld hl,1 | ld a,e | or a | ret nz | inc b! | ret", changes("b")),
+    ("adc a,a! | ld l,a | ld h,a | ret", depends("the carry flag", "its result in hl")),
+    ("ld hl,0 | ret z! | inc l | ret", depends("f", "its result in l")),
+    ("ld hl,0 | bit 3,c! | ret z | inc l | nop | ret", depends("c", "its result in l")),
+    ("ld hl,0 | ld a,e | inc a! | ret nz | inc l | ret", depends("e", "its result in l")),
+    ("ld hl,0 | ld a,e | dec a! | ret nz | inc l | ret", depends("e", "its result in l")),
+    ("ld a,b | xor c! | and 4 | ld l,a | ld h,a | ret", depends("b", "its result in hl")),
+    ("ld a,b | sub a | ld l,a | add a,b! | ld h,a | ret", depends("b", "its result in h")),
+    ("ld hl,0 | push de | pop af | jr c,over! | inc l | over: ret",
+     depends("e", "its result in l")),
+    ("ld hl,0 | ld a,e | ld (0D0FFh),a! | ret", depends("e", "what it writes to D0FFh")),
+    ("ld hl,0 | ld a,e | ld (0F37Fh),a! | ret", depends("e", "what it writes to F37Fh")),
+    ("ld hl,0 | ld a,e | dec a! | wait: ret z | jr wait", depends("e", "what it does")),
+    ("ld hl,10h | push hl! | ret", unbalances(LEAVES_2, "subject+4")),
+    ("ld hl,kept | push hl! | ret", unbalances(LEAVES_2, "subject+4")),
+    ("ld hl,idle+2 | push hl! | ret", unbalances(LEAVES_2, "subject+4")),
+    ("ld hl,0 | push de | push bc! | ret",
+     unbalances("it leaves 4 bytes on it, and returns", "subject+5")),
+    ("call inner | ret | inner: push af! | ret", unbalances(LEAVES_2, "inner+1")),
+    ("ld hl,0 | pop af! | ret",
+     unbalances("it takes 2 bytes too many off it, and returns", "subject+4")),
+    ("ld hl,0 | inc sp! | ret",
+     unbalances("it takes 1 byte too many off it, and returns", "subject+4")),
+    ("ld hl,0 | ex (sp),hl! | ret",
+     unbalances("its return address is gone when it returns", "subject+4")),
+    ("pop hl | push bc! | jp (hl)", "unbalances the stack"),
+]  # fmt: skip
+
+
 @pytest.mark.parametrize(
-    ("body", "message"),
-    [
-        ("ld l,a | ld h,a | ld b,0! | ret", "changes b,"),
-        ("ld hl,1 | ld d,a! | ld e,a | inc d | ret", "changes de"),
-        ("ld hl,1 | call inner | ret | inner: inc iy! | ret", "changes iy"),
-        ("ld hl,1 | push bc | push de | pop bc! | pop de | ret", "changes bc, de"),
-        ("ld hl,1 | ex af,af'! | ret", "changes af'"),
-        ("ld l,a | ld h,0 | add hl,de! | ret", "for its result in h"),
-        ("adc a,a! | ld l,a | ld h,a | ret", "depends on the carry flag"),
-        ("ld hl,0 | bit 3,c! | ret z | inc l | nop | ret", "depends on c"),
-        ("ld hl,0 | ld a,e | or a! | ret z | inc l | ret", "depends on e"),
-        ("ld hl,0 | ld a,e | inc a! | ret nz | inc l | ret", "depends on e"),
-        ("ld a,b | xor c! | and 1 | ld l,a | ld h,a | ret", "for its result in hl"),
-        ("ld a,b | xor c! | and 2 | ld l,a | ld h,a | ret", "for its result in hl"),
-        ("ld a,b | xor c! | and 4 | ld l,a | ld h,a | ret", "for its result in hl"),
-        ("ld hl,0 | push de | pop af | jr c,over! | inc l | over: ret", "depends on e"),
-        ("ld l,a | ret!", "returns without setting h"),
-        ("ld hl,0 | ld (kept),de! | ret", "(kept"),
-        ("ld hl,0 | ld a,7 | out (0a0h),a | ld a,e | out (0a1h),a! | ret", "to the chips"),
-        ("ld hl,0 | ld a,e | or a! | wait: ret z | jr wait", "depends on e"),
-        ("ld hl,0 | push hl! | ret", "leaves 2 bytes"),
-        ("ld hl,10h | push hl! | ret", "leaves 2 bytes"),
-        ("ld hl,0 | push de | push bc! | ret", "leaves 4 bytes"),
-        ("call inner | ret | inner: push af! | ret", "leaves 2 bytes"),
-        ("ld hl,0 | pop af! | ret", "takes 2 bytes too many"),
-        ("pop hl | push bc! | jp (hl)", "unbalances the stack"),
-        ("ld hl,far | jp (hl) | far: push ix! | ret", "leaves 2 bytes"),
-    ],
+    ("way", "body", "message"),
+    [(way, *kind) for kind in KINDS for way in WAYS] + [("call", *other) for other in OTHERS],
+    ids=count(),
 )
-def test_a_broken_contract_names_its_line(build, call, body, message):
+def test_a_broken_contract_names_its_line(build, way, body, message):
     with pytest.raises(ContractError) as raised:
-        call(build(body))
+        WAYS[way](build(body))
     [diagnostic] = raised.value.diagnostics
-    assert message in diagnostic.message
+    assert diagnostic.message.startswith(f"'subject' {message}"), body
     assert "blame" in diagnostic.span.text, str(diagnostic)
 
 
@@ -199,6 +239,110 @@ def test_a_bios_entry_has_the_header_of_its_routine(build):
     machine = build("ret")
     machine.call("WRTVRM", hl=0x100, a=7)
     assert machine.call("RDVRM", hl=0x100).a == 7
+
+
+UNPROVED = "ld hl,far | jp (hl) | far: ld l,a | ld h,0 | ret"
+
+
+@pytest.fixture
+def tries(monkeypatch):
+    """The calls that are made again to check a contract."""
+    made, difference = [], judge.Judge._difference
+
+    def noted(self, call, outcome, entry):
+        made.append(entry)
+        return difference(self, call, outcome, entry)
+
+    monkeypatch.setattr(judge.Judge, "_difference", noted)
+    return made
+
+
+@pytest.mark.parametrize("is_pure", [False, True])
+def test_the_first_four_calls_get_twenty_other_garbages_and_later_ones_two(build, tries, is_pure):
+    m, counts = build(UNPROVED), []
+    call = m.routine("subject") if is_pure else lambda a: m.call("subject", a=a)
+    for _ in range(6):
+        tries.clear()
+        call(a=1)
+        counts.append(len(set(tries)))
+    assert counts == [20, 20, 20, 20, 2, 2]
+
+
+def test_a_routine_that_is_proved_or_has_no_header_is_not_called_again(build, tries):
+    for m in build("ld l,a | ld h,0 | ret"), build(UNPROVED, header=""):
+        m.call("subject", a=1), m.routine("subject")(a=1)
+    assert tries == []
+
+
+def test_a_dependence_that_takes_many_tries_to_find_is_found_every_time(build):
+    subject = build("ld hl,0 | ld a,e | inc a | ret nz | inc l | ret").routine("subject")
+    for _ in range(6):
+        with pytest.raises(ContractError, match="depends on e"):
+            subject(a=1)
+
+
+@pytest.mark.parametrize(("calls", "checked"), [(256, 256), (257, 2)])
+def test_a_large_sweep_is_checked_closely_only_in_a_sample(build, monkeypatch, calls, checked):
+    subject, seen = build(UNPROVED).routine("subject"), []
+    monkeypatch.setattr(judge.Judge, "check", lambda *given: seen.append(given))
+    assert list(subject.sweep(a=[7] * calls).l) == [7] * calls
+    assert len(seen) == checked
+
+
+def test_a_sweep_of_a_variable_is_checked_with_each_value(build, monkeypatch):
+    body = "ld hl,far | jp (hl) | far: ld hl,(kept) | ld a,l | cp 200 | ret nz | inc b | ret"
+    subject = build(body).routine("subject")
+    for most in 0, 256:
+        monkeypatch.setattr(enforce, "FEW_CALLS", most)
+        assert list(subject.sweep(a=0, memory={"kept": range(3)}).hl) == [0, 1, 2]
+        with pytest.raises(ContractError, match=r"(?s)changes b.*200"):
+            subject.sweep(a=0, memory={"kept": range(198, 203)})
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ("inc b", "changes b"),
+        ("ld h,b", "depends on b"),
+        ("bit 0,b | jr z,same | same: or a", "the time that it takes"),
+        ("jr subject", "did not return"),
+    ],
+)
+def test_a_large_sweep_finds_a_fault_that_only_one_call_has(build, fault, message):
+    # Both ways take the same time, so that the sample does not have that call for its own sake.
+    body = f"ld hl,0 | cp 7 | jp nz,fine | {fault} | ret | fine: nop | ret"
+    with pytest.raises(RunError, match=f"(?s){message}.*a=7"):
+        build(body).routine("subject", 500).sweep(a=[*range(8, 200), 7, *range(8, 200)])
+
+
+def test_the_alternate_registers_belong_to_an_interrupt_handler(build):
+    m = build("ld hl,0 | exx | inc b | exx | ret")
+    m.call("subject", a=1, interrupts=True)
+    with pytest.raises(ContractError, match="changes bc'"):
+        m.call("subject", a=1)
+
+
+def test_an_entry_in_a_table_of_jumps_takes_the_header_of_where_it_leads(build):
+    jumps = "".join(f"to{n}: jp to{n - 1}\n" for n in (4, 3, 2, 1)) + f"{HEADER}to0:\n"
+    m = build("ld hl,0 | inc b | ret", header=jumps)
+    m.call("to4", a=1)
+    for name in "to3", m.program.symbols["to3"]:
+        with pytest.raises(ContractError, match="changes b"):
+            m.call(name, a=1)
+
+
+def test_code_in_ram_is_checked_once_it_is_not_as_it_was_built(build):
+    m = build("ld hl,0 | nop | ret", start="org 9000h")
+    m.memory[m.program.symbols["subject"] + 3] = 0x04  # inc b
+    with pytest.raises(ContractError, match="changes b"):
+        m.call("subject", a=1)
+
+
+def test_a_fault_in_the_library_is_shown_at_the_header_of_the_users_routine(build):
+    m = build('jp enable_page_2 | include "lib/slots.asm"', "; clobbers: af\n")
+    with pytest.raises(ContractError) as raised:
+        m.call("subject")
+    assert raised.value.diagnostics[0].span.text == "subject:"
 
 
 @pytest.mark.parametrize(

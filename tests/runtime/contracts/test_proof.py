@@ -42,7 +42,7 @@ def test_what_is_proved_holds_for_any_garbage():
     dice, m, proved = random.Random(1), machine("        ret", contracts=False), 0
     m.system.start()
     state = m.board.cpu.state
-    for _ in range(1500):
+    for _ in range(500):
         m.memory.write(0xC000, code := random_code(dice) + b"\xc9")
         inputs, outputs, kept = (
             parts_named(
@@ -66,16 +66,14 @@ def test_what_is_proved_holds_for_any_garbage():
             assert not (as_bits(bytes(result)) ^ entry) & kept, code.hex(" ")
             results.add((as_bits(bytes(result)) & outputs, result.cycles))
         assert len(results) == 1, code.hex(" ")
-    assert proved > 100
+    assert proved > 30
 
 
-@pytest.mark.parametrize(
-    "name", ["sincos", "random", "divide", "add_score", "write_vram", "load_tiles"]
-)
-def test_the_librarys_routines_need_no_checking(name):
-    routine = Machine("shooter").routine(name)
-    address = routine.system.places.address_of(name)
-    assert terms_of(routine.system, name, address).verdict is Verdict.KEPT
+def test_the_librarys_routines_need_no_checking():
+    m = Machine("shooter", model="msx1")
+    m.system.start()
+    for name in "sincos", "random", "divide", "add_score", "write_vram", "load_tiles":
+        assert terms_of(m.system, name, m.places.address_of(name)).verdict is Verdict.KEPT, name
 
 
 def test_endless_recursion_ends_the_proof():

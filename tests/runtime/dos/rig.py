@@ -1,6 +1,5 @@
 """A machine under MSX-DOS whose calls a test makes one by one."""
 
-from functools import cache
 from operator import attrgetter
 
 from msxbench import Machine, Program
@@ -61,19 +60,12 @@ class Rig:
         self.volume.store(self.volume.entry_of(path)._replace(attributes=attributes))
 
 
-@cache
-def _started(model):
+def started(model):
+    """At the first instruction of a program, with DATA.BIN on the disk."""
     machine = Machine(Program(IDLE, name="game.com"), model=model, contracts=False)
     machine.disk["DATA.BIN"] = DATA
     machine.run_until(0x100)
     machine.memory.write(BUFFER, FILLER * 0x400)
-    return machine, machine.snapshot()
-
-
-def started(model="msx2"):
-    """At the first instruction of a program, with DATA.BIN on the disk."""
-    machine, start = _started(model)
-    machine.restore(start)
     return Rig(machine)
 
 

@@ -145,7 +145,7 @@ def test_an_open_file_is_known_by_its_place_and_else_by_its_name(dos):
     for place in (ROOT_DIRECTORY, last, *wrong):
         call(dos, OPEN, b"OTHER      ")
         dos.put(FCB + 28, struct.pack("<I", place))
-        dos.put(RECORD, [1])
+        dos.put(BUFFER, FILLER)
         dos.put(RANDOM, [0])
         call(dos, READ_RANDOM)
         assert dos.get(BUFFER, 2) == (b"o\0" if place in wrong else DATA[:2]), place

@@ -35,6 +35,7 @@ def test_any_other_call_is_named(dos, number, message):
 def test_a_call_takes_500_cycles_and_the_z80s_own(dos):
     # Two jumps lead there from 0005h, and it ends with `ei` and `ret`.
     assert dos(0x19, "cycles") == 2 * 11 + 500 + 5 + 11
+    assert (dos(0x19, "r") - dos.m.registers.r) % 128 == 2 + 1 + 2
 
 
 def test_the_flags_are_as_after_or_a(dos):
@@ -157,9 +158,13 @@ def test_sectors_are_moved_below_dos(dos, way):
 
 
 def test_a_program_may_take_over_the_hook_of_phydio(dos):
-    assert dos.at(0xFFA7, "cycles", a=1) == 11 + 100 + 5 + 11
+    cycles, r = dos.at(0xFFA7, "cycles r", a=1)
+    assert (cycles, (r - dos.m.registers.r) % 128) == (11 + 100 + 5 + 11, 4)
+    dos.at(0x24, a=0, h=0)
+    cycles, r = dos.at(0x0144, "cycles r", a=1)
+    assert (cycles, (r - dos.m.registers.r) % 128) == (2 * 11 + 100 + 5 + 11, 5)
     dos.put(0xFFA7, b"\x3e\x07\xc9")  # ld a,7; ret
-    assert dos.at(0xFFA7) == dos.at(0x1C, iy=0, ix=0x0144) == 7
+    assert dos.at(0xFFA7) == dos.at(0x0144) == 7
 
 
 def test_the_disk_roms_other_entries(dos):

@@ -56,12 +56,16 @@ def test_a_slot_with_no_subslot_named_keeps_the_one_that_its_page_has(dos):
     dos.put(0x8000, b"\7")
     dos.at(ENASLT, a=SUB_ROM, h=0x40)
     assert [dos.at(RDSLT, a=3, hl=address) for address in (0, BUFFER, 0x8000)] == [0xC3, 0xFF, 7]
+    dos.at(ENASLT, a=SUB_ROM, h=0x80)
+    assert dos.at(RDSLT, a=3, hl=0x8000) == 0xFF
 
 
 def test_enabling_a_subslot_keeps_the_bioss_copy_of_its_register(dos):
-    for page, register in (1, 0xAE), (2, 0xBE):
+    dos.put(0xFCC5, [9, 9, 9])
+    dos.at(ENASLT, a=1, h=0x40)
+    for page, register in (2, 0xBA), (1, 0xBE):
         dos.at(ENASLT, a=0x8F, h=0x40 * page)
-        assert dos.get(0xFCC5, 4) == bytes([0, 0, 0, register])
+        assert dos.get(0xFCC5, 4) == bytes([9, 9, 9, register])
     assert shown(dos) == ["ram", "empty", "empty", "ram"]
 
 
@@ -153,7 +157,7 @@ def test_a_segment_is_read_and_written_without_paging_it(dos, mapper):
     assert [mapper(RD_SEG, a=9, hl=address) for address in (1, 2)] == [42, 41]
     assert dos.get(0x8001, 2) == b"\1\2"
     mapper(PUT_PH, a=9, h=0xBF)
-    assert dos.get(0x8001, 2) == bytes([42, 41])
+    assert dos.get(0x8001, 3) == bytes([42, 41, 0xFF])
 
 
 def test_each_page_but_the_last_takes_a_segment(mapper):

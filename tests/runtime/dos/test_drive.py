@@ -1,4 +1,4 @@
-"""The drive in snapshots, in SRAM, and as `Machine.disk`."""
+"""The drive's calls as a whole; and the drive in snapshots, in SRAM, and as `Machine.disk`."""
 
 import pytest
 
@@ -6,6 +6,11 @@ from msxbench import Machine, MsxbenchError, Program
 from msxbench.errors import UnknownName, UsageError
 from tests.runtime.dos.rig import BUFFER, DATA, IDLE, with_disk
 from tests.sources import machine
+
+
+def test_dos_has_the_calls_of_its_specification_but_five(dos):
+    lacking = {0x54, 0x60, 0x61, 0x67, 0x68}
+    assert dos.m.system.drive._calls.keys() == {*range(0x32), *range(0x40, 0x71)} - lacking
 
 
 def test_a_snapshot_shares_nothing_with_the_machine(dos):

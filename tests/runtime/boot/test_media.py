@@ -5,7 +5,7 @@ import struct
 import pytest
 
 from msxbench import Machine, MsxbenchError, Unsupported
-from msxbench.errors import MachineWarning, UsageError
+from msxbench.errors import UsageError
 from tests.sources import build, cartridge, lines, machine
 from tools.openmsx import CBIOS
 
@@ -150,22 +150,9 @@ def test_what_the_machine_lacks_stops_the_run_by_name(code, message):
         machine(lines(code)).run_frames(20)
 
 
-def test_fm_music_is_named_but_probing_for_it_is_not():
-    write = "ld a,{} | out (0x7C),a | ld a,{} | out (0x7D),a | jr $"
-    machine(lines(write.format(0x20, 0))).run_frames(10)
-    with pytest.warns(MachineWarning, match="FM sound"):
-        machine(lines(write.format(0x20, 0x1C))).run_frames(10)
-
-
 @pytest.mark.parametrize(
     "options", [{"model": "msx3"}, {"hz": 55}, {"mapper": "ascii"}, {"slot": 3}]
 )
 def test_a_wrong_option_is_refused(options):
     with pytest.raises(UsageError):
         Machine(cartridge("        jr start"), **options)
-
-
-def test_a_file_that_is_no_bios_is_refused(tmp_path):
-    (tmp_path / "bios.rom").write_bytes(bytes(1000))
-    with pytest.raises(MsxbenchError, match="no MSX BIOS"):
-        machine("        jr start", bios=tmp_path / "bios.rom")

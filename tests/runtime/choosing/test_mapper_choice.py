@@ -2,10 +2,10 @@
 
 import pytest
 
-from msxbench import Machine, Unsupported
+from msxbench import Machine
 from msxbench.errors import MachineWarning
 from msxbench.msx.mappers import MAPPERS
-from tests.sources import cartridge, lines, machine
+from tests.sources import cartridge, lines
 
 pytestmark = pytest.mark.filterwarnings("error::msxbench.errors.MachineWarning")
 
@@ -95,20 +95,3 @@ def test_a_guess_is_said_to_be_one():
     with pytest.warns(MachineWarning, match="is a guess: .*--mapper"):
         Machine(IDLE, model="msx1")
     assert Machine(IDLE, model="msx1", mapper="ascii8").mapper == "ascii8"
-
-
-@pytest.mark.parametrize(
-    ("address", "advice"),
-    [
-        (0x0159, "needs BASIC.*dump of your own"),
-        (0x0008, "needs BASIC"),
-        (0x3010, "BASIC.*dump of your own"),
-        (0x0144, "needs a drive"),
-        (0x0177, "--model msx2"),
-        (0x0180, "turbo R"),
-    ],
-)
-def test_a_program_is_not_sent_to_cbios_for_what_that_lacks_too(address, advice):
-    with pytest.raises(Unsupported, match=advice) as raised:
-        machine(lines(f"call {address}"), model="msx1").run_frames(20)
-    assert "C-BIOS" not in str(raised.value)

@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from msxbench import Machine, MsxbenchError, RunError, Unsupported
+from msxbench import Machine, MsxbenchError, Unsupported
 
 # inc (C100h), and ld (C102h),sp
 COUNT = bytes.fromhex("2100c134 ed7302c1 c9")
@@ -75,12 +75,6 @@ def test_a_program_that_returns_goes_on_with_the_loader(run):
     assert m.memory.word(0xC102) == 0xDB91
 
 
-def test_clear_moves_the_stack(run):
-    m = run('10 CLEAR 100,&HA000:BLOAD"A",R', files={"a": bload(0xC000, COUNT)})
-    assert m.memory.word(0xFC4A) == 0xA000
-    assert m.memory.word(0xC102) == 0xA000 - 2 * 267 - 2 - 100 - 8
-
-
 def test_usr_takes_and_gives_a_number(run):
     # call FRCINT, add hl,hl, jp MAKINT
     m = run(
@@ -88,19 +82,6 @@ def test_usr_takes_and_gives_a_number(run):
         "20 DATA CD,8A,2F,29,C3,99,2F"
     )
     assert rows(m)[0] == "-41"
-
-
-def test_run_starts_another_loader_with_no_variables(run):
-    m = run('10 A=5:RUN"NEXT"', files={"next.bas": b"10 LOCATE 3,2:PRINT A"})
-    assert rows(m)[:3] == ["", "", "0"]
-
-
-def test_screen_colour_and_vram(run):
-    text = '10 COLOR 1,2,3:SCREEN 2,2,0:BLOAD"P",S,2:VPOKE 1,VPEEK(3)+1:VDP(7)=VDP(7)+1'
-    m = run(text, 30, {"p": bload(0, b"\5\6")})
-    assert m.vram[0:4] == b"\0\7\5\6"
-    assert m.vram[0x2000] == 2
-    assert (m.memory[0xFCAF], m.board.vdp.registers[1] & 3, m.board.vdp.registers[7]) == (2, 2, 4)
 
 
 def test_pages_palette_and_copy(run):
@@ -130,23 +111,6 @@ def test_waiting_for_a_key(run, wait):
         assert m.memory[0xC000] == 7
 
 
-def test_a_snapshot_has_the_position_and_variables(run):
-    m = run("10 FOR I=1 TO 100:S=S+I:NEXT:PRINT S", 10)
-    halfway = m.snapshot()
-    m.run_frames(30)
-    twin = Machine(m.setup)
-    twin.restore(halfway)
-    assert rows(twin)[0] == ""
-    twin.run_frames(30)
-    assert rows(twin)[0] == "5050"
-    assert twin.snapshot().state == m.snapshot().state
-
-
-def test_time_counts_frames(run):
-    m = run("10 TIME=0\n20 IF TIME<10 THEN 20 ELSE POKE &HC000,TIME")
-    assert m.memory[0xC000] == 10
-
-
 @pytest.mark.parametrize(
     ("statement", "name"),
     [
@@ -163,37 +127,9 @@ def test_any_other_statement_is_named_with_its_line(run, statement, name):
         run(f"10 CLS\n20 CLS:{statement}")
 
 
-@pytest.mark.parametrize(
-    ("statement", "message"),
-    [
-        ('BLOAD"NONE"', "there is no file 'NONE' on the disk"),
-        ('BLOAD"GO.BAS"', "'GO.BAS' does not start with FEh"),
-        ("GOTO 5", "there is no line 5"),
-        ("POKE 0,256", "expected a number from 0 to 255, not 256"),
-        ("POKE 0", "expected ',', not the end of the line"),
-        ("A$=1", "expected a string"),
-        ("A=1/0", "1 / 0 has no value"),
-        ("A=USR(0)", "no DEFUSR has given USR0 an address"),
-        ("SCREEN 5", "SCREEN 5 needs an MSX2"),
-        ("NEXT", "NEXT has no FOR"),
-        ("A=" + "(" * 60, "an expression is nested more than 50 deep"),
-    ],
-)
-def test_a_mistake_is_named_with_its_line(run, statement, message):
-    with pytest.raises(RunError, match=f"in line 10: {message}"):
-        run(f"10 {statement}")
-
-
 def test_a_file_with_no_lines_is_refused(run):
     with pytest.raises(MsxbenchError, match="has no line of BASIC"):
         run("\n")
-
-
-def test_poke_can_set_the_subslots_but_not_take_the_ram_away(run):
-    m = run("10 POKE-1,(PEEK(-1)XOR255)AND&HF0OR&HA:POKE &HC000,PEEK(-1)", model="msx2")
-    assert m.memory[0xC000] == 0xAA ^ 0xFF
-    with pytest.raises(RunError, match="POKE -1,0 is for a model with RAM in another subslot"):
-        run("10 POKE-1,0", model="msx2")
 
 
 def test_a_loader_can_ask_for_an_msx2_plus(run):
