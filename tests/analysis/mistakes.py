@@ -54,7 +54,7 @@ class Case(NamedTuple):
 def _findings(case, planted, bare):
     program = Program(case.program(planted).data) if bare else case.program(planted)
     # The runs from other slots take most of the time, so only some cases have them.
-    has_slots = case.name == "slot-assumption" or (planted and not bare)
+    has_slots = case.name == "slot-assumption" or (planted and not bare and case.name == "runaway")
     frames = 24 if case.model == "msx2" or case.name == "frame-overrun" else 9
     machines = [case.model] if has_slots else []
     outcome = check(Machine(program, model=case.model), frames, machines=machines)

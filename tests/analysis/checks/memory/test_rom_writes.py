@@ -5,10 +5,14 @@ import re
 import pytest
 
 from msxbench import Machine
-from msxbench.analysis.checks import Checker, check
+from msxbench.analysis.checks import check
+from msxbench.analysis.checks.memory.rom_writes import RomWrites
 from msxbench.program import Program
+from tests.analysis.checks.running import checker_of
 from tests.analysis.mistakes import IDLE
 from tests.sources import cartridge, lines
+
+CHECKS = [RomWrites]
 
 DATA = "org 0x4100 | lives: | db 3 | level: | db 4,5 | org 0x4200 | work: | ld a,1 | jp work"
 SEEK_SCC = "ld a,0x3F | ld (0x9000),a"
@@ -18,7 +22,7 @@ ON_CODE = "; it changes code, which is right only as copy protection"
 
 def found(text):
     machine = Machine(cartridge(lines(f"{text} | {IDLE} | {DATA}")))
-    with Checker(machine) as checker:
+    with checker_of(CHECKS, machine) as checker:
         machine.advance(3, picture=False)
     return [finding for finding in checker.findings if finding.name == "rom-write"]
 
@@ -33,7 +37,7 @@ def lost_writes(text, mapper="plain"):
     if mapper == "plain":
         source += " | org 0xBF00 | db 1"
     machine = Machine(cartridge(lines(source), mapper))
-    with Checker(machine) as checker:
+    with checker_of(CHECKS, machine) as checker:
         machine.advance(3, picture=False)
     return [int(re.search(r"(\w{4})h", finding.message)[1], 16) for finding in checker.findings]
 
@@ -170,7 +174,7 @@ def test_wrecking_an_opcode_or_a_jump_is_only_a_note(text, place, is_note):
 def test_with_no_source_code_is_what_runs_before_or_after(before, after, is_note):
     text = f"{before} | {write('work', 0)} | {after} | {IDLE} | org 0x4200 | work: | ret"
     machine = Machine(Program(cartridge(lines(text)).data))
-    outcome = check(machine, 4, "slot-assumption")
+    outcome = check(machine, 4, machines=())
     [finding] = outcome.findings
     assert finding.message == LOST.format("4200h") + ON_CODE * is_note
     assert (finding.is_note, machine.frame) == (is_note, 4)

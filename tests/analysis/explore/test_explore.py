@@ -14,7 +14,7 @@ from msxbench.analysis.explore.shrink import Shrinker
 from msxbench.analysis.explore.spelling import Spell
 from msxbench.cli import main
 from msxbench.replay import Replay
-from tests.analysis import secrets
+from tests.analysis.explore import secrets
 from tests.sources import cartridge, lines
 
 IS_THOROUGH = os.environ.get("HYPOTHESIS_PROFILE") == "thorough"
@@ -33,12 +33,12 @@ def in_a_new_folder(tmp_path, monkeypatch):
 def with_a_thread_for_a_process(request, monkeypatch):
     """Starting a process takes longer than these searches do. One test still starts one."""
 
-    def pool(jobs, context, start, arguments):
-        monkeypatch.setattr(search, "do_in_worker", Worker(*arguments).do)
+    def pool(jobs, start):
+        monkeypatch.setattr(search, "do_in_worker", Worker(*start.args).do)
         return ThreadPoolExecutor(1)
 
     if "sound_game" not in request.node.name:
-        monkeypatch.setattr(search, "ProcessPoolExecutor", pool)
+        monkeypatch.setattr(search, "make_pool", pool)
 
 
 def explore(program, tmp_path, *arguments):

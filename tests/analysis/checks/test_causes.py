@@ -11,13 +11,16 @@ from tests.analysis.mistakes import IDLE, VARIABLES
 from tests.sources import cartridge, lines
 
 LIBRARY = 'include "lib/game.asm"'
+IGNORED = ("frame-overrun", "interrupt-race", "interrupt-clobber", "freeze")  # for speed
 # A cartridge of 32 KB, with page 2 left to the BIOS's choice.
 FILLED = "ds 0xC000-$"
 
 
-def findings(text, bare=False, frames=8):
+def findings(text, bare=False, frames=5):
     program = cartridge(lines(text))
-    outcome = check(Machine(Program(program.data) if bare else program), frames, "frame-overrun")
+    outcome = check(
+        Machine(Program(program.data) if bare else program), frames, IGNORED, machines=()
+    )
     assert outcome.error is None
     return outcome.findings
 
@@ -46,7 +49,7 @@ DELIBERATE = {
 @pytest.mark.parametrize("bare", [False, True], ids=["source", "bare"])
 @pytest.mark.parametrize("text", DELIBERATE.values(), ids=DELIBERATE)
 def test_a_deliberate_write_to_rom_is_no_error(text, bare):
-    found = findings(f"call go | {IDLE} | go: | {text} | ret | {FILLED}", bare, frames=10)
+    found = findings(f"call go | {IDLE} | go: | {text} | ret | {FILLED}", bare)
     assert [finding for finding in found if not finding.is_note] == []
 
 
@@ -61,7 +64,7 @@ MISTAKEN = {
 
 @pytest.mark.parametrize("text", MISTAKEN.values(), ids=MISTAKEN)
 def test_a_variable_left_in_rom_is_an_error(text):
-    [finding] = findings(f"call go | {IDLE} | go: | {text}", frames=10)
+    [finding] = findings(f"call go | {IDLE} | go: | {text}")
     assert (finding.name, finding.is_note) == ("rom-write", False)
 
 

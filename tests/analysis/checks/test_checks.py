@@ -1,3 +1,5 @@
+"""Each planted mistake under all the checks together, and the command."""
+
 import pickle
 
 import pytest
@@ -8,20 +10,20 @@ from msxbench.analysis.checks import NAMES, Checker, CheckFailed, check
 from msxbench.analysis.profile.counting import Profile
 from msxbench.cli import main
 from msxbench.errors import UnknownName
-from tests.analysis import interrupt_cases
+from tests.analysis.checks.interrupts import cases as interrupt_cases
 from tests.analysis.mistakes import CASES, IDLE, VARIABLES
 from tests.sources import cartridge, lines
 from tools import openmsx
 
 
-def findings(program, model="msx1", frames=10, **options):
-    outcome = check(Machine(program, model=model, **options), frames)
+def findings(program, model="msx1", frames=7, machines=(), **options):
+    outcome = check(Machine(program, model=model, **options), frames, machines=machines)
     assert outcome.error is None
     return outcome.findings
 
 
 def test_every_check_has_a_planted_mistake():
-    elsewhere = {"overrun", "wrong-bank", "contract"}  # in test_check_pointers.py
+    elsewhere = {"overrun", "wrong-bank", "contract"}  # in pointers/test_following.py
     cases = [*CASES.values(), *interrupt_cases.CASES.values()]
     assert {case.name for case in cases} | elsewhere == set(NAMES)
 
@@ -76,7 +78,7 @@ def test_common_idioms_raise_no_alarm(text):
 
 def test_a_crash_from_every_slot_is_no_assumption_about_one():
     program = cartridge(lines("ld sp,0xF380 | ei | halt | jp 0xE000"))
-    assert [finding.name for finding in findings(program, frames=200)] == ["runaway"]
+    assert [finding.name for finding in findings(program, frames=9, machines="msx1")] == ["runaway"]
 
 
 def test_a_mapper_register_is_no_rom():
@@ -278,6 +280,6 @@ def test_openmsx_warns_of_the_same(key):
         """
         settings = {"too_fast_vram_access": "real"}
         out = openmsx.run(script, rom=program.data, model=case.model, settings=settings)
-        ours = findings(program, case.model, frames=300, bios=openmsx.CBIOS)
+        ours = findings(program, case.model, frames=300, machines=None, bios=openmsx.CBIOS)
         assert out.numbers("warned") == [[planted]]
         assert [finding.name for finding in ours] == [case.name] * planted

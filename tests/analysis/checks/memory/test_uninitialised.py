@@ -3,15 +3,20 @@
 import pytest
 
 from msxbench import Machine
-from msxbench.analysis.checks import Checker
+from msxbench.analysis.checks.flow.runaway import Runaways
 from msxbench.analysis.checks.memory.ram import UnwrittenRam
+from msxbench.analysis.checks.memory.rom_writes import RomWrites
+from msxbench.analysis.checks.memory.uninitialised import UninitialisedReads
+from tests.analysis.checks.running import checker_of
 from tests.analysis.mistakes import IDLE, VARIABLES
 from tests.sources import cartridge, lines
+
+CHECKS = [Runaways, UninitialisedReads, RomWrites]
 
 
 def checked(text):
     machine = Machine(cartridge(lines(f"{text} | {IDLE} | pause: | ret | {VARIABLES}")))
-    checker = Checker(machine, stop=lambda finding: finding.is_fatal)
+    checker = checker_of(CHECKS, machine, stop=lambda finding: finding.is_fatal)
     machine.advance(3, picture=False)
     return machine, checker
 

@@ -175,9 +175,9 @@ def program(text, mapper="plain", more=""):
     return cartridge(lines(f"{CLEAR} | {text} | {ending} | {ROM} | {RAM} | {more}"), mapper)
 
 
-def findings(target, **options):
+def findings(target, interrupts=("freeze", "interrupt-race", "interrupt-clobber"), **options):
     machine = Machine(target, **options)
-    with Checker(machine, ignore=["vram-too-fast", "freeze"]) as checker:
+    with Checker(machine, ignore=["vram-too-fast", *interrupts]) as checker:
         machine.advance(26, picture=False)
     return checker.findings
 
@@ -280,7 +280,7 @@ def test_a_hook_into_a_bank_that_is_paged_out_is_a_wrong_bank():
 
 def test_a_loop_that_is_one_too_long_is_found_in_the_shooter(tmp_path):
     game = shutil.copytree(
-        Path(__file__).parents[2] / "asm" / "games" / "shooter", tmp_path / "shooter"
+        Path(__file__).parents[4] / "asm" / "games" / "shooter", tmp_path / "shooter"
     )
     source = game / "bullets.asm"
     source.write_text(source.read_text().replace("ld b,MAX_BULLETS\n", "ld b,MAX_BULLETS+1\n"))

@@ -6,7 +6,7 @@ import pytest
 
 from msxbench import Machine
 from msxbench.analysis.checks import Checker
-from tests.analysis.interrupt_cases import (
+from tests.analysis.checks.interrupts.cases import (
     BANKED_CASES,
     CASES,
     CLEAN,

@@ -8,7 +8,7 @@ import pytest
 import asm
 from msxbench import Machine
 from msxbench.analysis.checks import check
-from tests.analysis.interrupt_cases import CLOBBER, FREEZE, RACE
+from tests.analysis.checks.interrupts.cases import CLOBBER, FREEZE, RACE
 from tests.sources import lines
 
 SHOOTER = Path(asm.__file__).parent / "games" / "shooter"

@@ -1,4 +1,4 @@
-"""The words and limits of each check, and how a new one is added."""
+"""The list of checks, their words, and how a new one is added."""
 
 import re
 from pathlib import Path
@@ -10,7 +10,7 @@ from msxbench.analysis.checks import NAMES, Checker, CheckFailed, check, checker
 from msxbench.analysis.checks.base import Check
 from msxbench.analysis.checks.findings import FindingKind
 from msxbench.errors import UnknownName
-from tests.analysis.mistakes import CASES, FILL, FILL_DATA, IDLE, VARIABLES
+from tests.analysis.mistakes import CASES, IDLE, VARIABLES
 from tests.sources import cartridge, lines
 
 
@@ -22,7 +22,7 @@ def found(text, model="msx1", frames=8, **options):
 
 
 def test_the_manual_lists_every_finding():
-    page = (Path(__file__).parents[2] / "docs" / "checks.md").read_text()
+    page = (Path(__file__).parents[3] / "docs" / "checks.md").read_text()
     assert set(re.findall(r"^\| `([a-z-]+)` \|", page, re.MULTILINE)) == set(NAMES)
     notes = {name for name, summary in NAMES.items() if summary.endswith("(a note)")}
     assert set(re.findall(r"^\| `([a-z-]+)` \| A note", page, re.MULTILINE)) == notes
@@ -100,98 +100,6 @@ def test_a_message_has_the_numbers_and_names(key, words):
     case = CASES[key]
     [finding] = case.findings(planted=True)
     assert words in str(finding)
-
-
-UNWRITTEN = "ld hl,counter | ld b,(hl) | ld a,b"
-COMMAND = (
-    f"ld a,5 | call 0x5F | di | {FILL} | otir | ld a,{{}} | out (0x99),a | ld a,0xAE | out (0x99),a"
-)
-GARBAGE = {
-    f"{UNWRITTEN} | rrca | jr c,$+2": True,
-    f"{UNWRITTEN} | and 0xFE | rrca | jr c,$+2": False,
-    f"{UNWRITTEN} | and 0x7F | rlca | jr c,$+2": False,
-    f"{UNWRITTEN} | and 0x80 | sra a | and 0x40 | jr z,$+2": True,
-    f"{UNWRITTEN} | and 0x80 | srl a | and 0xBF | jr z,$+2": False,
-    f"{UNWRITTEN} | and 1 | rra | ld a,0 | rla | and 1 | jr z,$+2": True,
-    f"{UNWRITTEN} | or 1 | jr z,$+2": False,
-    f"{UNWRITTEN} | or 1 | jp m,$+3": True,
-    f"{UNWRITTEN} | or 0x80 | jp m,$+3": False,
-    f"{UNWRITTEN} | xor 1 | jr c,$+2": False,
-    f"{UNWRITTEN} | xor 1 | jr z,$+2": True,
-    f"{UNWRITTEN} | cpl | and 4 | jr z,$+2": True,
-    f"{UNWRITTEN} | res 3,a | bit 3,a | jr z,$+2": False,
-    f"{UNWRITTEN} | res 3,a | bit 4,a | jr z,$+2": True,
-    f"{UNWRITTEN} | sub a | jr z,$+2": False,
-    f"{UNWRITTEN} | cp 1 | ld a,0 | adc a,0": True,
-    f"{UNWRITTEN} | djnz $+2": True,
-    f"{UNWRITTEN} | exx | inc b": False,
-    f"{UNWRITTEN} | exx | exx | inc b": True,
-    f"{UNWRITTEN} | ex af,af' | inc a": False,
-    f"{UNWRITTEN} | ld d,b | ex de,hl | ld a,(hl)": True,
-    f"{UNWRITTEN} | ld d,b | ex de,hl | ld a,(de)": False,
-    f"{UNWRITTEN} | push bc | ex (sp),hl | pop de | inc d": False,
-    f"{UNWRITTEN} | push bc | ex (sp),hl | pop de | inc h": True,
-    f"{UNWRITTEN} | push bc | pop de | inc e": False,
-    f"{UNWRITTEN} | ld h,b | inc hl | inc l": False,
-    f"{UNWRITTEN} | ld l,b | inc hl": True,
-    f"{UNWRITTEN} | add hl,bc | jr c,$+2": True,
-    f"{UNWRITTEN} | out (0x90),a": True,
-    "ld hl,counter | xor a | rld | and 0xF0 | jr z,$+2": False,
-    "ld hl,counter | xor a | rld | and 0x01 | jr z,$+2": True,
-    "ld hl,counter | xor a | rld | ld a,(hl) | and 0x0F | jr z,$+2": False,
-    "ld hl,counter | xor a | rrd | ld a,(hl) | and 0xF0 | jr z,$+2": False,
-    "ld hl,counter | xor a | rrd | ld a,(hl) | and 0x08 | jr z,$+2": True,
-    # A test for RAM compares with the byte that it has just stored.
-    "ld a,(counter) | cpl | ld (counter),a | ld b,a | ld a,(counter) | cp b | jr z,$+2": False,
-    "ld a,(counter) | cpl | ld (buffer),a | ld b,a | ld a,(buffer) | cp b | jr z,$+2": True,
-}
-
-
-@pytest.mark.parametrize(("text", "is_used"), GARBAGE.items())
-def test_garbage_is_followed_bit_by_bit(text, is_used):
-    names = [finding.name for finding in found(text, frames=4)]
-    assert names == (["uninitialised-read"] if is_used else [])
-
-
-@pytest.mark.parametrize(("command", "count"), [(0x00, 0), (0x0F, 0), (0x40, 1), (0xC0, 1)])
-def test_only_stop_may_follow_a_command_that_runs(command, count):
-    text = f"{COMMAND.format(command)} | jr idle | {FILL_DATA}"
-    assert len(found(text, "msx2", frames=30)) == count
-
-
-@pytest.mark.parametrize(
-    ("address", "count"),
-    [
-        *((address, 0) for address in (0xF37F, 0xF39A, 0xF3FB, 0xF41F, 0xF661, 0xFCC5, 0xFD09)),
-        *((address, 1) for address in (0xF380, 0xF399, 0xF3FC, 0xF41E, 0xF662, 0xFCC4, 0xFD08)),
-    ],
-)
-def test_the_edges_of_the_work_area(address, count):
-    assert len(found(f"ld hl,{address} | ld a,(hl) | ld (hl),a", frames=4)) == count
-
-
-def test_a_halt_also_hangs_with_the_vdps_interrupt_off():
-    [finding] = found("ld bc,0xC001 | call 0x47 | ei | halt")
-    assert "bit 5 of R#1" in finding.message
-    assert finding.is_fatal
-
-
-def test_a_halt_in_ram_is_found_once():
-    [finding] = found("ld a,0x76 | ld (first),a | di | jp first")
-    assert (finding.name, finding.count, finding.where.address) == ("di-halt", 1, 0xC000)
-
-
-@pytest.mark.parametrize(
-    ("text", "hangs", "count"),
-    [
-        ("di | jr $", False, 0),
-        ("di | jr $", True, 1),
-        ("ei | jr $", True, 0),
-        ("di | wait: | in a,(0xA9) | inc a | jr z,wait", True, 0),
-    ],
-)
-def test_a_loop_hangs_only_if_no_port_or_interrupt_can_end_it(text, hangs, count):
-    assert len(found(text, hangs=hangs)) == count
 
 
 def test_no_more_than_three_other_places_are_listed():

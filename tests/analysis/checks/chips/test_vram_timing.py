@@ -1,0 +1,66 @@
+"""How soon after one access to VRAM the next may come."""
+
+import pytest
+
+from msxbench import Machine
+from msxbench.analysis.checks.chips.vram_timing import VramTiming
+from tests.analysis.checks.running import checker_of
+from tests.analysis.mistakes import AT_VRAM, BURN, IDLE
+from tests.sources import cartridge, lines
+
+CHECKS = [VramTiming]
+
+
+# With the MSX's wait state, `out (n),a` takes 12 cycles, `out (c),a` 14, `nop` 5 and `inc hl` 7.
+OUT = "out (0x98),a"
+
+
+IN_PICTURE = f"ei | halt | {AT_VRAM} | ld bc,1000 | call burn | ld c,0x98"
+
+
+PAIR = "out (0x99),a | out (0x99),a"
+
+
+def machine_for(text, model="msx1"):
+    return Machine(cartridge(lines(f"{text} | {IDLE} | {BURN}")), model=model)
+
+
+def found(text, frames=5, model="msx1", **options):
+    machine = machine_for(text, model)
+    with checker_of(CHECKS, machine, **options) as checker:
+        machine.advance(frames, picture=False)
+    return checker.findings
+
+
+@pytest.mark.parametrize(
+    ("text", "gaps_and_counts"),
+    [
+        (f"{OUT} | {OUT}", [(12, 1)]),
+        (f"{OUT} | {OUT} | {OUT} | {OUT}", [(12, 3)]),
+        (f"{OUT} | nop | nop | nop | {OUT}", [(27, 1)]),
+        (f"{OUT} | nop | nop | inc hl | {OUT}", []),
+        (f"{OUT} | {OUT} | nop | nop | inc hl | {OUT} | nop | {OUT}", [(12, 1), (17, 1)]),
+        ("in a,(0x98) | nop | nop | nop | in a,(0x98)", [(27, 1)]),
+        ("in a,(0x98) | nop | nop | inc hl | in a,(0x98)", []),
+        (f"xor a | {PAIR} | in a,(0x98)", [(12, 1)]),
+        (f"ld a,0x58 | {PAIR} | {OUT}", []),
+        ("ld hl,0x4000 | ld b,20 | otir", [(23, 19)]),
+    ],
+)
+def test_a_burst_is_one_finding_that_counts_each_early_access(text, gaps_and_counts):
+    message = (
+        "VRAM is accessed {} cycles after the last time; "
+        "in screen 1 the TMS9918 needs 29 while it draws the picture"
+    )
+    findings = [(finding.message, finding.count) for finding in found(f"{IN_PICTURE} | {text}")]
+    assert findings == [(message.format(gap), count) for gap, count in gaps_and_counts]
+
+
+def test_text_mode_must_suit_the_v9938_too():
+    text = f"ld bc,0xF001 | call 0x47 | {IN_PICTURE} | {OUT}"
+    assert found(f"{text} | ld a,1 | {OUT}") == []
+    (finding,) = found(f"{text} | inc hl | {OUT}")
+    assert (
+        "19 cycles after the last time; in screen 0 the V9938 of an MSX2 needs 20"
+        in finding.message
+    )

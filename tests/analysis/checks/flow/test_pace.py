@@ -1,0 +1,66 @@
+"""Frames that are missed, and loops that never end."""
+
+import pytest
+
+from msxbench import Machine
+from msxbench.analysis.checks.flow.pace import Pace
+from tests.analysis.checks.running import checker_of
+from tests.analysis.mistakes import BURN, IDLE
+from tests.sources import cartridge, lines
+
+CHECKS = [Pace]
+
+
+def machine_for(text, model="msx1"):
+    return Machine(cartridge(lines(f"{text} | {IDLE} | {BURN}")), model=model)
+
+
+def overruns(*missed):
+    """A main loop whose turns miss so many frames each. `burn` counts about 1,950 in a frame."""
+    counts = ",".join(str(1950 * frames + 700) for frames in missed)
+    text = (
+        "ld hl,counts | again: | ei | halt | ld c,(hl) | inc hl | ld b,(hl) | inc hl | ld a,b | "
+        f"or c | jr z,idle | call burn | jr again | counts: | dw {counts},0"
+    )
+    machine = machine_for(text)
+    with checker_of(CHECKS, machine) as checker:
+        machine.advance(sum(missed) + len(missed) + 6, picture=False)
+    return [(finding.message.partition(":")[0], finding.count) for finding in checker.findings]
+
+
+@pytest.mark.parametrize(
+    ("missed", "words", "count"),
+    [
+        ((0, 0), None, 0),
+        ((1,), "a frame", 1),
+        ((2, 0, 1), "2 frames", 3),
+        ((8,), "8 frames", 8),
+        ((9,), None, 0),  # loading, unless it comes again at once
+        ((9, 0, 9), None, 0),
+        ((9, 9), "9 frames", 9),
+    ],
+)
+def test_missed_frames_are_counted(missed, words, count):
+    assert overruns(*missed) == ([(f"the main loop misses {words}", count)] if words else [])
+
+
+def test_the_pace_is_saved_and_loaded():
+    with checker_of(CHECKS, machine_for("nop")) as checker:
+        pace = next(check for check in checker.checks if type(check) is Pace)
+        assert pace.save() == {"waited_at": 0, "missed": [0, 0]}
+        state = {"waited_at": 0xFFFFFFFF, "missed": [0xFFFFFFFF, 2]}
+        pace.load(state)
+        assert pace.save() == state
+        for damage in {"waited_at": 1 << 32}, {"missed": [0, 1 << 32]}:
+            with pytest.raises(ValueError, match=str(1 << 32)):
+                pace.load(state | damage)
+
+
+@pytest.mark.parametrize(("frames_before", "count"), [(0, 1), (4, 0)])
+def test_hangs_are_reported_from_now_on_unless_the_program_has_ended(frames_before, count):
+    machine = machine_for("di | jr $")
+    with checker_of(CHECKS, machine) as checker:
+        machine.advance(frames_before, picture=False)
+        checker.report_hangs()
+        machine.advance(5, picture=False)
+    assert [(f.name, f.count) for f in checker.findings] == [("di-halt", 1)] * count
