@@ -75,6 +75,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     warnings.formatwarning = lambda message, *_, **__: f"msxbench: warning: {message}\n"
     gc.disable()  # importing a command makes many objects and no garbage
     parser = _parser(words[0] if words else "")
+    if argv is None:  # the process is ours, and what it has imported stays
+        gc.freeze()
     gc.enable()
     args, rest = parser.parse_known_args(words)
     if rest and hasattr(args, "words") and not any(word.startswith("-") for word in rest):

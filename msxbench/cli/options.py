@@ -8,7 +8,7 @@ from typing import Any
 from warnings import warn
 
 from msxbench import saves
-from msxbench.cli.sources import add_source_arguments, load_target
+from msxbench.cli.sources import add_source_arguments, add_target_argument, load_target
 from msxbench.errors import MachineWarning
 from msxbench.machine import Machine
 from msxbench.msx.mappers import MAPPERS
@@ -44,13 +44,8 @@ def file_name(text: str) -> str:
 
 
 def add_machine_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "target",
-        nargs="?",
-        metavar="TARGET",
-        help="a ROM, disk image, DOS or BLOAD file, source file or folder, or shooter, breakout "
-        "or turtle (default: the project in this folder)",
-    )
+    files = "a ROM, disk image, DOS or BLOAD file, source file or folder"
+    add_target_argument(parser, f"{files}, or shooter, breakout or turtle")
     add_machine_options(parser)
 
 

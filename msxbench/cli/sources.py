@@ -53,6 +53,11 @@ class TerminalUser(User):
         return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
+def add_target_argument(parser: argparse.ArgumentParser, kinds: str) -> None:
+    help = f"{kinds} (default: the project in this folder)"
+    parser.add_argument("target", nargs="?", metavar="TARGET", help=help)
+
+
 def add_source_arguments(parser: argparse.ArgumentParser, runs_steps: bool = True) -> None:
     add = parser.add_argument_group("assembling a source").add_argument
     add(

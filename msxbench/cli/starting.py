@@ -37,25 +37,19 @@ def begin(machine: Machine, args: argparse.Namespace, keys: str, frames: int) ->
     if args.frames is not None:
         frames = args.frames
     latest_start = int(args.start) if args.start and args.start.isdecimal() else SEARCH_FRAMES
-    words = _press_keys(machine, args, keys, latest_start + frames)
+    words = keys_text(args)
+    match "replay" if args.replay else args.keys or keys:
+        case "random":
+            machine.play(autoplay(machine, latest_start + frames, args.seed))
+        case "start":
+            machine.play(start_keys(machine))
+            words = "taps of Space at the start"
+        case "none":
+            words = "no keys"
     _go_to(machine, args.start)
     if args.frames is None and args.replay and machine.replay is not None:
         frames = max(1, machine.replay.length - machine.frame)
     return frames, words
-
-
-def _press_keys(machine: Machine, args: argparse.Namespace, default: str, frames: int) -> str:
-    """Give the machine its keys, for at least so many frames. Returns what they are, in words."""
-    if args.replay:
-        return keys_text(args)
-    match args.keys or default:
-        case "random":
-            machine.play(autoplay(machine, frames, args.seed))
-            return keys_text(args)
-        case "start":
-            machine.play(start_keys(machine))
-            return "taps of Space at the start"
-    return "no keys"
 
 
 def _go_to(machine: Machine, start: str | None) -> None:

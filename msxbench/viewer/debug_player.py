@@ -138,7 +138,7 @@ class DebugPlayer(Player):
         if view.wanted_frame is not None:
             frame, view.wanted_frame, self.paused = view.wanted_frame, None, True
             self.go_to_frame(frame)
-        is_stopped = (self.paused or bool(self.failure)) and not self.is_rewinding
+        is_stopped = (self.paused or bool(self.failure)) and not self.rewound
         if is_stopped and not view.is_stopped:
             self._arrive()
         view.is_stopped = is_stopped
@@ -153,7 +153,7 @@ class DebugPlayer(Player):
         if self.failure or (stop and stop.reason == "finding"):
             window.state = "FAILED" if self.failure else "FINDING", paint.RED
             window.error = window.error or "\n".join(map(str, stop.diagnostics if stop else ()))
-        elif self.is_rewinding or self._is_going_back:
+        elif self.rewound or self._is_going_back:
             window.state = "REWINDING", paint.VIOLET
         else:
             window.state = ("PAUSED", paint.YELLOW) if is_stopped else ("RUNNING", paint.GREEN)

@@ -54,7 +54,7 @@ class KeptBreakpoints:
 
     def _point(self, entry: Any, sources: Any) -> Breakpoint:
         place: Place
-        if "file" in entry:
+        if "line" in entry:
             file = _typed(entry["file"], str)
             old = CodeLines(*sources[file])
             new = code_lines(self._session.lines, file)
@@ -80,7 +80,7 @@ class KeptBreakpoints:
     def save(self) -> None:
         """If anything has changed. A failure is raised once for each change."""
         lines, entries = self._session.lines, self._entries()
-        files = {entry["file"] for entry in entries["breakpoints"] if "file" in entry}
+        files = {entry["file"] for entry in entries["breakpoints"] if "line" in entry}
         if entries == self._saved[1] and (lines is self._saved[0] or not files):
             return
         self._saved = lines, entries

@@ -42,7 +42,7 @@ class Player:
         self._played, self._recording = played, recording
         self._last: int | None = None
         self._stepping = False
-        self._rewound = 0
+        self.rewound = 0  # for how many pictures it has been rewinding
         window.commands = {
             "The game": [
                 REWIND,
@@ -74,9 +74,9 @@ class Player:
                 self._reload(interrupted)
             if ticks % _SRAM_EVERY == 0:
                 self._keep_sram()
-            self._rewound = self._rewound + 1 if window.is_held(REWIND.key) else 0
-            if self._rewound:
-                speed = min(1 + self._rewound // _REWIND_SPEEDS_UP_EVERY, _FASTEST_REWIND)
+            self.rewound = self.rewound + 1 if window.is_held(REWIND.key) else 0
+            if self.rewound:
+                speed = min(1 + self.rewound // _REWIND_SPEEDS_UP_EVERY, _FASTEST_REWIND)
                 self.go_to_frame(self.session.machine.frame - speed)
             elif self._is_running():
                 self._run(keys)
@@ -88,13 +88,9 @@ class Player:
         self.window.status = self.status()
         self.window.error = str(self._build_error or self.failure or "")
 
-    @property
-    def is_rewinding(self) -> bool:
-        return self._rewound > 0
-
     def status(self) -> str:
         frame = self.session.machine.frame
-        if self._rewound:
+        if self.rewound:
             return f"Rewinding: frame {frame}"
         if self.paused or self.failure:
             return f"Paused at frame {frame}"

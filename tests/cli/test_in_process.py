@@ -57,7 +57,7 @@ def test_the_last_frame_of_a_run():
 @pytest.mark.parametrize(("frames", "expected"), [(None, 9), (0, 0)])
 def test_beginning_at_a_frame(frames, expected):
     machine = Machine(LOOP)
-    args = Namespace(frames=frames, start="2", replay=None, keys=None)
+    args = Namespace(frames=frames, start="2", replay=None, keys=None, seed=0)
     assert starting.begin(machine, args, "none", 9) == (expected, "no keys")
     assert machine.frame == 2
 

@@ -3,6 +3,7 @@ import pytest
 from PIL import Image, ImageSequence
 
 from msxbench.render.gif import gif_writer
+from msxbench.render.png import write_png
 
 
 def frames_of(path):
@@ -75,7 +76,7 @@ def written(path, pictures, **options):
 
 def test_only_the_rectangle_that_has_changed_is_written_and_it_loops(tmp_path):
     second = moving_dot(0)
-    second[[5, 9], [30, 7]] = 1
+    second[[5, 9], [30, 7], [2, 2]] = 1
     with Image.open(written(tmp_path, [moving_dot(0), second], v9938=True)) as gif:
         assert (gif.size, gif.info["loop"], gif.dispose_extent) == ((512, 424), 0, (0, 0, 512, 424))
         gif.seek(1)
@@ -110,3 +111,9 @@ def test_a_still_picture_is_written_again_before_its_time_overflows(tmp_path, mo
 def test_no_frames_make_one_black_picture(tmp_path):
     [(picture, _)] = frames_of(written(tmp_path, []))
     assert (picture.shape, picture.any()) == ((192, 256, 3), False)
+
+
+def test_a_png_has_the_pixels(tmp_path):
+    write_png(tmp_path / "a", moving_dot(3))
+    with Image.open(tmp_path / "a") as png:
+        assert png.format == "PNG" and np.array_equal(png, moving_dot(3))

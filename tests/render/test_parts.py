@@ -38,7 +38,7 @@ def test_the_pattern_sheet_is_the_screen_with_every_name_in_order(mode, height):
     r, in_order = registers(mode), NOISE[:0x1800] + bytes(range(256)) * 3 + NOISE[0x1B00:]
     sheet = parts.pattern_sheet(vdp_with(V9938, r, NOISE))
     assert len(sheet) == height
-    for y in 10, height - 1:
+    for y in 10, 64 % height, height - 1:
         assert_line(sheet, y, book.line(V9938, r, in_order, y, dots={}))
 
 
@@ -135,7 +135,7 @@ def test_a_picture_that_is_moved_down_takes_its_bytes_along():
 @pytest.mark.parametrize(
     ("mode", "r1", "x", "row", "half"),
     [("graphic 1", 0x42, 47, 5, 0), ("graphic 1", 0x42, 48, 5, 16), ("graphic 3", 0x43, 55, 2, 0),
-     ("graphic 6", 0x43, 2 * 71, 2, 16)],
+     ("graphic 6", 0x43, 2 * 71 + 1, 2, 16), ("graphic 1", 0x42, 40, 5, 0)],
 )  # fmt: skip
 def test_the_sprite_in_front_comes_first(mode, r1, x, row, half):
     r, vram = registers(mode, r1=r1), bytearray(b"\x0f" * 0x20000)
@@ -150,5 +150,7 @@ def test_the_sprite_in_front_comes_first(mode, r1, x, row, half):
         ("sprite color", color, 2),
         ("sprite pattern", patterns + 32 + half + row, 2),
     ]
+    vram[table + 9], vram[color] = 40 + 32, 0x82  # the early clock moves it back again
+    assert sources(r, x, 105, vram)["sprite pattern"] == patterns + 32 + half + row
     assert "sprite y" not in sources(r, 39, 105, vram)
     assert "sprite y" not in sources(r, x, 99, vram)

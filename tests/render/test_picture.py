@@ -111,6 +111,7 @@ def test_r18_moves_the_picture_sideways(mode, r18):
         ("graphic 4", {"r26": 20, "r25": 3}),
         ("graphic 4", {"r26": 45, "r25": 1, "r27": 7}),
         ("graphic 4", {"r26": 20, "r25": 1, "r2": 0x5F}),
+        ("graphic 2", {"r26": 9, "r25": 1, "r2": 0x26, "r3": 0x7F, "r4": 0x07}),
         ("graphic 5", {"r26": 20, "r27": 5}),
         ("graphic 7", {}),
         ("text 1", {"r26": 3, "r27": 5, "r25": 1, "r2": 0x22}),
@@ -201,6 +202,12 @@ def test_registers_that_change_outside_the_lines_or_several_in_one():
     for cycle, value in (-500, 1), (66, 2), (67, 3), (100, 4), (5 * LINE + 67, 5), (9999, 6):
         frame.set(cycle, 7, value)
         frame.set(cycle, 23, value)
+    frame.check()
+
+
+def test_a_frame_that_is_split_once():
+    frame = Frame(V9938, registers("graphic 4"))
+    frame.set(3 * LINE, 2, 0x1F)
     frame.check()
 
 

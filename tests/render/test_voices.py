@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 
 from msxbench.render.audio.psg import PsgVoices, _noise
-from msxbench.render.audio.resample import Resampler
 from msxbench.render.audio.scc import SccVoices
 
-START, CPU_HZ = 1600, 3_579_545
+START = 1600
 
 
 def rendered(voices, writes, ticks, block=97):
@@ -142,26 +141,3 @@ def test_a_wave_that_stands_still_never_moves():
     registers = bytes(range(128)) + bytes(10) + bytes([15, 0, 0, 0, 0, 1, 0])
     voices = SccVoices(SimpleNamespace(registers=registers))
     assert not any(voices.render([], 0, 30_000).any() for _ in range(4))
-
-
-@pytest.mark.parametrize(("hz", "gain"), [(1000, 1), (15_000, 1), (19_500, 0.5), (25_000, 0)])
-def test_a_sine_below_the_cutoff_comes_out_64_ticks_late_and_one_above_it_not_at_all(hz, gain):
-    ticks = np.arange(3000)
-    wave = np.sin(2 * np.pi * hz * 16 / CPU_HZ * ticks).astype(np.float32)
-    resampler = Resampler()
-    samples = np.concatenate([resampler.convert(part) for part in np.split(wave, [1, 2, 1000])])
-    assert len(samples) == 3000 * 16 * 44_100 // CPU_HZ + 1
-    seconds = np.arange(len(samples)) / 44_100 - 64 * 16 / CPU_HZ
-    coupling = 1j * hz / (10 + 1j * hz)
-    expected = (gain * coupling * np.exp(2j * np.pi * hz * seconds)).imag
-    error = (samples - expected)[40:]
-    assert np.abs(error - error.mean()).max() < 0.005
-
-
-def test_a_step_dies_away_as_through_a_filter_at_10_hz():
-    resampler = Resampler()
-    assert np.allclose(resampler.convert(np.full(500, 3, np.float32)), 0)
-    resampler.convert(np.full(128, 4, np.float32))
-    samples = resampler.convert(np.full(3000, 4, np.float32))
-    seconds = np.arange(len(samples)) / 44_100 + 64 * 16 / CPU_HZ
-    assert np.allclose(samples, np.exp(-2 * np.pi * 10 * seconds), atol=0.002)

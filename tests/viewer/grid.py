@@ -11,10 +11,11 @@ class GridFont:
     width, height, size = 8, 16, 12
 
     def __init__(self):
-        self.texts = []
+        self.texts, self.clips = [], {}
 
     def draw(self, surface, text, x, y, color=paint.TEXT):
         self.texts.append((text, x, y, color))
+        self.clips[text] = surface.get_clip()
         return x + len(text) * self.width
 
 
@@ -28,3 +29,23 @@ def page_of(columns, height=72):
     """A page whose text starts at (18, 24), and the list of its places to click."""
     spots, area = [], Rect(10, 20, (columns + 2) * 8, height)
     return PanelPage(Surface((800, 200)), area, GridFont(), spots), spots
+
+
+def show(panel, columns=40, height=72, pointer=(-1, -1)):
+    page, spots = page_of(columns, height)
+    page.pointer = pointer
+    panel.draw(page)
+    return page, spots
+
+
+def rows(page):
+    found = {}
+    for text, _, y, _ in page.font.texts:
+        found[y] = found.get(y, "") + text
+    return list(found.values())
+
+
+def click(spots, x, y):
+    """As the window does it: the last place that has the point takes it."""
+    place, action = next(spot for spot in spots[::-1] if spot.place.collidepoint(x, y))
+    action((x - place.x, y - place.y))

@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import pygame
 
@@ -15,9 +16,9 @@ def line_of(text):
 def press(name, kinds=(pygame.KEYDOWN, pygame.KEYUP)):
     key = pygame.key.key_code(name.replace("Shift", "left shift").split("+")[-1].lower())
     scancode = getattr(pygame, f"KSCAN_{name.upper()}", 0)
-    shift = pygame.KMOD_LSHIFT if "+" in name else 0
+    mod = {"Shift": pygame.KMOD_LSHIFT, "Ctrl": pygame.KMOD_LCTRL}.get(name.rpartition("+")[0], 0)
     for kind in kinds:
-        pygame.event.post(pygame.Event(kind, key=key, scancode=scancode, mod=shift))
+        pygame.event.post(pygame.Event(kind, key=key, scancode=scancode, mod=mod))
 
 
 def turns(count):
@@ -31,6 +32,7 @@ class Seat:
         """`drawn` is a list that gets each text, with its place and colour, as it is drawn."""
         self.player, self.window, self.session = player, player.window, player.session
         self._drawn = drawn
+        self._draw, self.window.draw = self.window.draw, lambda _: None  # until someone looks
 
     @property
     def machine(self):
@@ -74,7 +76,8 @@ class Seat:
         """The text on show, as (text, x, y, colour)."""
         self._drawn.clear()
         self.window.redraw()
-        self.window.show()
+        with patch.object(self.window, "draw", self._draw):
+            self.window.show()
         return list(self._drawn)
 
     def rows(self, area=None):

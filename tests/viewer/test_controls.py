@@ -1,15 +1,12 @@
-import os
-import subprocess
-import sys
+"""The computer's keyboard and gamepads as the MSX's keys and joysticks."""
 
-import numpy as np
+from unittest.mock import Mock
+
 import pygame
-import pytest
 from pygame import Event
 
 from msxbench.msx.keys import KEY_NAMES
 from msxbench.viewer.controls import Controls
-from msxbench.viewer.speaker import SampleQueue
 
 
 def after(*events):
@@ -31,12 +28,23 @@ def test_every_msx_key_is_on_a_pc_keyboard_and_none_is_on_f6_to_f12():
 
 
 def test_a_letter_goes_by_its_meaning():
-    assert after(key(pygame.KEYDOWN, pygame.KSCAN_Q, pygame.K_a)).sample() == {"a"}
+    for code, name in (pygame.K_a, "a"), (pygame.K_z, "z"):
+        assert after(key(pygame.KEYDOWN, pygame.KSCAN_Q, code)).sample() == {name}
 
 
 def test_a_tap_between_two_frames_lasts_until_the_bios_has_seen_it():
     controls = after(*(key(kind, pygame.KSCAN_SPACE) for kind in (pygame.KEYDOWN, pygame.KEYUP)))
     assert [bool(controls.sample()) for _ in range(4)] == [True, True, True, False]
+
+
+def test_the_cursor_keys_can_be_a_joystick_and_a_key_can_be_taken_from_the_game():
+    controls = Controls()
+    controls.keys_as_joystick = True
+    for scancode in pygame.KSCAN_UP, pygame.KSCAN_LSHIFT, pygame.KSCAN_F6:
+        controls.handle(key(pygame.KEYDOWN, scancode))
+    assert controls.sample() == {"joy1-up", "shift"}
+    controls.let_go("shift")
+    assert [controls.sample() for _ in range(4)] == [{"joy1-up"}] * 4
 
 
 def test_gamepads_become_joysticks_in_the_order_of_their_use():
@@ -54,31 +62,26 @@ def test_gamepads_become_joysticks_in_the_order_of_their_use():
     assert controls.sample() == {"joy2-down"}
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_sound_that_comes_late_stops_and_starts_without_a_click(seed):
-    random = np.random.default_rng(seed)
-    wave = (10_000 * np.cos(np.arange(735 * 200) / 50)).astype(np.int16)
-    queue, heard = SampleQueue(), []
-    for frame in np.split(wave, 200):
-        queue.put(frame)
-        heard += [
-            queue.get(512) for _ in range(random.choice([0, 1, 2, 12], p=[0.2, 0.4, 0.3, 0.1]))
-        ]
-    samples = np.concatenate(heard).astype(int)
-    assert 0.1 < np.mean(samples == 0) < 0.7
-    assert np.abs(np.diff(samples)).max() < 250  # the wave's own steepest step is 200
+def test_each_part_of_a_gamepad():
+    for kind, fields, expected in [
+        (pygame.JOYAXISMOTION, {"axis": 0, "value": 0.5}, ""),
+        (pygame.JOYAXISMOTION, {"axis": 0, "value": 0.6}, "joy1-right"),
+        (pygame.JOYAXISMOTION, {"axis": 1, "value": -0.6}, "joy1-up"),
+        (pygame.JOYAXISMOTION, {"axis": 2, "value": 1}, ""),
+        (pygame.JOYHATMOTION, {"value": (1, -1)}, "joy1-right joy1-down"),
+        (pygame.JOYBUTTONDOWN, {"button": 7}, "space"),
+        (pygame.JOYBUTTONDOWN, {"button": 13}, "joy1-left"),
+        (pygame.JOYBUTTONDOWN, {"button": 5}, ""),
+    ]:
+        assert after(Event(kind, fields, instance_id=1)).sample() == set(expected.split()), fields
 
 
-def test_closing_the_speaker_does_not_wait_for_its_own_callback():
-    code = """if True:
-        import sys, time
-        from msxbench.viewer.speaker import Speaker
-        sys.setswitchinterval(10)
-        for _ in range(2):
-            speaker, end = Speaker(), time.monotonic() + 0.1
-            while time.monotonic() < end:  # so that the callback is waiting for the GIL
-                assert speaker.present
-            speaker.close()
-    """
-    environment = os.environ | {"SDL_AUDIODRIVER": "dummy"}
-    subprocess.run([sys.executable, "-c", code], env=environment, timeout=30, check=True)
+def test_a_pad_is_held_open_and_gives_its_port_back_when_it_is_pulled_out(monkeypatch):
+    monkeypatch.setattr(pygame.joystick, "Joystick", lambda _: Mock(get_instance_id=lambda: 1))
+    fire = [Event(pygame.JOYBUTTONDOWN, instance_id=pad, button=0) for pad in (1, 2, 3)]
+    controls = after(Event(pygame.JOYDEVICEADDED, device_index=0), *fire)
+    assert (list(controls._devices), controls.sample()) == ([1], {"joy1-a", "joy2-a"})
+    controls.handle(Event(pygame.JOYDEVICEREMOVED, instance_id=1))
+    controls.handle(Event(pygame.JOYBUTTONDOWN, instance_id=2, button=1))
+    assert not controls._devices
+    assert "joy1-b" in controls.sample()

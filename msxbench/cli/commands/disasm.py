@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from msxbench.analysis.disassembling import source_of
-from msxbench.cli.sources import add_source_arguments, load_target
+from msxbench.cli.sources import add_source_arguments, add_target_argument, load_target
 from msxbench.errors import MsxbenchError
 from msxbench.files import write_file
 from msxbench.msx.mappers import MAPPERS
@@ -23,13 +23,7 @@ def _address(text: str) -> int:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "target",
-        nargs="?",
-        metavar="TARGET",
-        help="a ROM, BLOAD file or binary, or anything that builds one "
-        "(default: the project in this folder)",
-    )
+    add_target_argument(parser, "a ROM, BLOAD file or binary, or anything that builds one")
     add("-o", "--output", type=Path, metavar="FILE", help="the source to write (default: print it)")
     add("--mapper", type=str.lower, choices=MAPPERS, metavar="NAME", help=", ".join(MAPPERS))
     add("--org", type=_address, metavar="ADDRESS", help="where a file without a header runs")

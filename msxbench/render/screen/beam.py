@@ -19,6 +19,7 @@ Ints = NDArray[np.intp]
 SPRITE_DEADLINE = 0
 PIXEL_DEADLINE = 67
 _TIME_BITS = 17
+_LATEST = (1 << _TIME_BITS) - 1
 
 # The bits of R#25.
 TWO_PAGES, MASK_LEFT, YJK, YJK_WITH_PALETTE = 0x01, 0x02, 0x08, 0x10
@@ -103,7 +104,7 @@ class FrameVram:
         kept = changed.take(addresses).nonzero()[0]
         writes = counts.cumsum().searchsorted(kept, side="right")
         times = np.take(cycles, writes) - frame.top + 1 + offsets[kept] * np.take(steps, writes)
-        times = np.minimum(np.maximum(times, 0), (1 << _TIME_BITS) - 1).astype(np.intp)
+        times = np.minimum(np.maximum(times, 0), _LATEST).astype(np.intp)
         keys = addresses[kept] << _TIME_BITS | times
         order = keys.argsort(kind="stable")
         self._keys = np.append(keys[order], 1 << 62)

@@ -24,13 +24,7 @@ def draw(vdp: Vdp, live: bool = False) -> Bytes:
 
         picture = draw(machine.board.vdp, live=True)
     """
-    pixels, palettes = _draw_inks(vdp.present_frame() if live else vdp.last_frame())
-    if len(palettes) == 1:
-        return to_rgb(pixels, palettes[0][1])
-    return np.concatenate([to_rgb(pixels[lines], palette) for lines, palette in palettes])
-
-
-def _draw_inks(frame: VideoFrame) -> tuple[Bytes, list[tuple[slice, bytes]]]:
+    frame = vdp.present_frame() if live else vdp.last_frame()
     vram = FrameVram(frame)
     all_bands = bands(frame)
     sprite_bands = bands(frame, SPRITE_DEADLINE) if frame.setting_changes else all_bands
@@ -43,7 +37,7 @@ def _draw_inks(frame: VideoFrame) -> tuple[Bytes, list[tuple[slice, bytes]]]:
             if dots is None or not band.layout.sprites_enabled:
                 continue
             if source.first < band.stop and band.first < source.stop:
-                clip = source.first < band.first or source.stop > band.stop
+                clip = (source.first, source.stop) != (band.first, band.stop)
                 screen_sprites.paint(part, band, dots, clip)
         if band.hidden:
             margin = text_margin(band.layout) if band.layout.text else 0
@@ -59,7 +53,7 @@ def _draw_inks(frame: VideoFrame) -> tuple[Bytes, list[tuple[slice, bytes]]]:
             _shift(pixels[run[0].first : run[-1].stop], run[0])
     if frame.drop:
         pixels, all_bands = _drop(pixels, all_bands, frame.drop)
-    return pixels, _palettes(frame, all_bands)
+    return _colored(pixels, frame, all_bands)
 
 
 def _shift(pixels: Bytes, band: Band) -> None:
@@ -82,11 +76,9 @@ def _fill_border(pixels: Bytes, band: Band) -> None:
     pixels[:, ::2], pixels[:, 1::2] = border_inks(band.settings, band.layout)
 
 
-def _palettes(frame: VideoFrame, all_bands: list[Band]) -> list[tuple[slice, bytes]]:
-    palettes: list[tuple[slice, bytes]] = []
-    for first, stop, settings, layout, _ in all_bands:
-        palette = palette_of(frame, settings, layout)
-        if palettes and palettes[-1][1] == palette:
-            first = palettes.pop()[0].start
-        palettes.append((slice(first, stop), palette))
-    return palettes
+def _colored(pixels: Bytes, frame: VideoFrame, all_bands: list[Band]) -> Bytes:
+    parts = []
+    for palette, group in groupby(all_bands, lambda b: palette_of(frame, b.settings, b.layout)):
+        run = list(group)
+        parts.append(to_rgb(pixels[run[0].first : run[-1].stop], palette))
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)

@@ -10,6 +10,7 @@ from msxbench.render.screen.beam import SPRITE_DEADLINE, Band, FrameVram, Ints, 
 from msxbench.render.screen.colors import GRAPHIC7_SPRITE_INKS, SOLID_0, Bytes
 
 _ENTRIES = np.arange(0, 128, 4)
+_PLACES = 256 * 256
 _HALVES = np.array([0, 16])
 _INKS = np.array([SOLID_0, *range(1, 16)], np.uint8)
 
@@ -55,8 +56,7 @@ def dots(vram: FrameVram, band: Band) -> Dots | None:
     found = bits.view(np.bool_).ravel().nonzero()[0]
     owners = found // width
     x = (xs.astype(np.intp) - (colors & EARLY_CLOCK) // 4).take(owners) + (found & width - 1)
-    if x.min(initial=0) < 0 or x.max(initial=0) > 255:
-        inside = x >> 8 == 0
+    if not (inside := x >> 8 == 0).all():
         owners, x = owners[inside], x[inside]
     places = (lines << 8).take(owners) + x
     dot_colors = (colors & 15).take(owners)
@@ -84,10 +84,10 @@ def _chosen(vram: FrameVram, band: Band) -> tuple[Ints, Ints, Ints]:
 
 def _combine(places: Ints, colors: Bytes, groups: Ints) -> Bytes:
     """At each place, the OR of the colours of the group in front."""
-    front = np.empty(256 * 256, np.int16)
+    front = np.empty(_PLACES, np.int16)
     front[places] = groups
     shown = front.take(places) == groups
-    mixed = np.zeros(256 * 256, np.uint8)
+    mixed = np.zeros(_PLACES, np.uint8)
     np.bitwise_or.at(mixed, places[shown], colors[shown])
     return mixed.take(places)
 

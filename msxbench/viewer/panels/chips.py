@@ -1,5 +1,6 @@
 """The VDP's registers, the PSG and the SCC, in words."""
 
+import struct
 from collections.abc import Iterator
 from math import log2
 
@@ -29,7 +30,7 @@ def screen_text(vdp: Vdp) -> str:
     return "an undocumented screen" if vdp.screen is None else f"screen {vdp.screen}"
 
 
-def vdp_registers(vdp: Vdp) -> dict[int, str]:
+def vdp_registers(vdp: Vdp, is_v9958: bool) -> dict[int, str]:
     layout, r, mode = vdp.layout, vdp.registers, screen_text(vdp)
     ink, backdrop = divmod(r[7], 16)
     size = f"{layout.sprite_size}x{layout.sprite_size}{' doubled' if r[1] & 1 else ''}"
@@ -45,7 +46,7 @@ def vdp_registers(vdp: Vdp) -> dict[int, str]:
     }
     if not vdp.v9938:
         return meanings
-    return meanings | {
+    meanings |= {
         8: f"sprites {_on(~r[8] & 2)}, colour 0 {'solid' if r[8] & 0x20 else 'transparent'}",
         9: f"{212 if r[9] & 0x80 else 192} lines, {50 if r[9] & 2 else 60} Hz, "
         f"interlace {_on(r[9] & 8)}",
@@ -61,27 +62,16 @@ def vdp_registers(vdp: Vdp) -> dict[int, str]:
         19: f"line interrupt at {r[19]}",
         23: f"scrolled up by {r[23]}",
     }
-
-
-def _v9958_registers(vdp: Vdp) -> dict[int, str]:
-    r = vdp.registers
-    return {
-        25: _set_bits(r[25], {1: "two pages", 2: "left edge masked", 8: "YJK", 16: "with palette"}),
-        26: f"scrolled left by {8 * (r[26] & 63)}",
-        27: f"and back by {r[27] & 7}",
-    }
-
-
-def _command_registers(vdp: Vdp) -> dict[int, str]:
-    r = vdp.registers
-
-    def pair(first: int) -> str:
-        return f"{r[first] | r[first + 1] << 8}, {r[first + 2] | r[first + 3] << 8}"
-
-    return {
-        32: f"command from {pair(32)}",
-        36: f"command to {pair(36)}",
-        40: f"command size {pair(40)}",
+    if is_v9958:
+        modes = {1: "two pages", 2: "left edge masked", 8: "YJK", 16: "with palette"}
+        meanings[25] = _set_bits(r[25], modes)
+        meanings[26] = f"scrolled left by {8 * (r[26] & 63)}"
+        meanings[27] = f"and back by {r[27] & 7}"
+    from_x, from_y, to_x, to_y, width, height = struct.unpack_from("<6H", r, 32)
+    return meanings | {
+        32: f"command from {from_x}, {from_y}",
+        36: f"command to {to_x}, {to_y}",
+        40: f"command size {width}, {height}",
         44: "command colour",
         45: f"command goes {'left' if r[45] & 4 else 'right'}, {'up' if r[45] & 8 else 'down'}",
         46: f"command {_COMMANDS.split()[r[46] >> 4]}",
@@ -106,11 +96,7 @@ class VdpPanel(Panel):
     def draw(self, page: PanelPage) -> None:
         vdp = self.machine.board.vdp
         rows = [(f"S{number}", value, text) for number, value, text in vdp_status(vdp)]
-        meanings = vdp_registers(vdp)
-        if self.machine.specification.vdp == "v9958":
-            meanings |= _v9958_registers(vdp)
-        if vdp.v9938:
-            meanings |= _command_registers(vdp)
+        meanings = vdp_registers(vdp, self.machine.specification.vdp == "v9958")
         rows += [(f"R{number}", vdp.registers[number], text) for number, text in meanings.items()]
         page.caption = "" if vdp.latch is None else f"half written: {vdp.latch:02X}"
         for index in self.visible(page, len(rows)):

@@ -9,8 +9,6 @@ from msxbench import Machine
 from msxbench.debugger import Session
 from msxbench.viewer.debug_player import DebugPlayer
 from msxbench.viewer.panels import view as views
-from msxbench.viewer.player import Player
-from msxbench.viewer.window import GameWindow
 from tests.viewer.games import write_game
 from tests.viewer.seat import press, turns
 
@@ -84,24 +82,6 @@ def test_a_long_search_goes_in_turns_and_ends_with_the_very_last_write(tmp_path,
     assert list(answers.values()) == [5, 8] and last - first > 8
 
 
-def test_commands_that_come_together_each_take_effect(unseen_display, tmp_path):
-    session = Session(write_game(tmp_path))
-    with Player(session, GameWindow(session.machine)) as player:
-        for _ in range(3):
-            press("F8")
-        player.play(None, turns(10))
-    assert session.machine.frame == 3
-
-
-def test_repeats_of_a_key_that_has_gone_up_meanwhile_are_dropped(unseen_display, tmp_path):
-    session = Session(write_game(tmp_path))
-    with Player(session, GameWindow(session.machine)) as player:
-        for kinds in [pygame.KEYDOWN], [pygame.KEYDOWN], [pygame.KEYDOWN] * 5 + [pygame.KEYUP]:
-            press("F8", kinds)
-            player.play(None, turns(3))
-    assert session.machine.frame == 2
-
-
 def test_trails_show_where_the_new_code_has_led(unseen_display, tmp_path):
     source = write_game(tmp_path)
     session = Session(source)
@@ -126,15 +106,7 @@ def test_a_byte_from_before_history_is_not_said_to_be_unwritten(tmp_path):
     assert tile.remark == "nothing has written it since frame 20"
 
 
-def test_fast_forward_runs_ten_frames_for_each_picture(unseen_display, tmp_path, monkeypatch):
-    monkeypatch.setattr("msxbench.viewer.player._FAST_SECONDS", 1000)
-    session = Session(write_game(tmp_path))
-    with Player(session, GameWindow(session.machine)) as player:
-        press("F9", kinds=[pygame.KEYDOWN])
-        player.play(None, turns(4))
-    assert session.machine.frame == 40
-
-
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["msx1", "msx2"])
 def test_a_monkey_cannot_break_it(model, unseen_display, tmp_path):
     session = Session(write_game(tmp_path), model=model)

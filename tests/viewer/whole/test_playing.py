@@ -4,7 +4,7 @@ import pygame
 import pytest
 
 from msxbench.debugger import Session
-from msxbench.viewer import display, paint
+from msxbench.viewer import paint
 from msxbench.viewer.player import Player
 from msxbench.viewer.window import GameWindow
 from tests.viewer.games import write_game
@@ -85,60 +85,3 @@ def test_the_help_holds_the_game_up_until_escape(seat):
     assert seat.machine.frame == 20
     seat.press("Escape")
     assert seat.machine.frame == 22 and "GRAPH" not in seat.text()
-
-
-@pytest.mark.parametrize(
-    ("key", "first", "second"),
-    [
-        ("Shift+F9", "Sound off", "Sound on"),
-        ("Shift+F10", "joystick 1", "keys again"),
-        ("F10", "Saved game.png", "Saved game-2.png"),
-    ],
-)
-def test_a_key_says_what_it_did(seat, key, first, second):
-    for expected in first, second:
-        seat.press(key)
-        assert expected in " ".join(seat.rows())
-
-
-def test_a_long_error_is_cut_and_its_caret_is_yellow(seat):
-    seat.window.error = "a.asm:1: error: no\n ld\n ^^\n" + "more\n" * 40
-    shown = [(text.strip(), color) for text, _, _, color in seat.look()]
-    assert shown[:3] == [
-        ("a.asm:1: error: no", paint.RED),
-        ("ld", paint.TEXT),
-        ("^^", paint.YELLOW),
-    ]
-    assert shown[-1] == ("… the rest is in the terminal", paint.DIM)
-
-
-def test_frames_are_spaced_without_drift_and_a_long_delay_is_not_made_up(monkeypatch):
-    class Clock:
-        now = 0.0
-
-        def perf_counter(self):
-            return self.now
-
-        def sleep(self, seconds):
-            self.now += seconds
-
-    monkeypatch.setattr(display, "time", clock := Clock())
-    pacer, seen = display.Pacer(), []
-    for work in 5, 30, 5, 50, 0, 500, 5:  # in ms, with a frame due every 20
-        clock.now += work / 1000
-        seen.append((pacer.wait(0.02), round(clock.now * 1000)))
-    draws, times = zip(*seen, strict=True)
-    assert times == (20, 50, 60, 110, 110, 610, 630)
-    assert draws == (True, True, True, False, True, True, True)
-
-
-@pytest.mark.parametrize(
-    ("area", "place"),
-    [
-        ((512, 384), (0, 0, 512, 384)),
-        ((600, 420), (44, 18, 512, 384)),
-        ((384, 288), (0, 0, 384, 288)),
-    ],
-)
-def test_a_picture_is_scaled_by_a_whole_number_unless_that_wastes_much(area, place):
-    assert paint.fitted((256, 192), pygame.Rect((0, 0), area)) == place

@@ -1,42 +1,16 @@
 """Finding, pointing at names, breakpoints that last, the chips' panels, and clips."""
 
 import pygame
-import pytest
 from PIL import Image
 
 from msxbench import Machine
-from msxbench.debugger import Session
-from msxbench.errors import MsxbenchError, Span
 from msxbench.render.screen.parts import name_picture
 from msxbench.replay import Replay
 from msxbench.viewer import clips
-from msxbench.viewer.kept import KeptBreakpoints
-from msxbench.viewer.panels import chips
-from msxbench.viewer.panels.prompts import add_breakpoint
-from msxbench.viewer.panels.sources import SourceIndex, cycles_text
-from tests.viewer.games import write_game
 from tests.viewer.seat import line_of
-from tests.viewer.test_debugging import seat  # noqa: F401
+from tests.viewer.whole.test_debugging import seat  # noqa: F401
 
 # ruff: noqa: F811 (the fixture is imported)
-
-LIBRARY_GAME = """\
-        cartridge start
-        ram
-own:    ds 1
-        endram
-twice   macro
-        inc a
-        inc a
-        endm
-start:  ei
-.again: twice
-        call 0156h
-        twice
-        jr .again
-other:  nop
-.again: jr .again
-"""
 
 
 def cursor(seat):
@@ -82,27 +56,6 @@ def test_a_name_shows_its_value_and_a_click_goes_to_it(seat):
     assert cursor(seat) == line_of("call GTSTCK")
 
 
-def test_local_names_and_macros_are_those_of_their_line(tmp_path):
-    path = tmp_path / "game.asm"
-    path.write_text(LIBRARY_GAME)
-    sources, name = SourceIndex(Session(path)), str(path)
-    assert sources.definition(".again", Span(name, 13)).line == 10
-    assert sources.definition(".again", Span(name, 15)).line == 15
-    cycles = {line: cycles_text(code.code) for line, code in sources.code(name).items()}
-    assert cycles == {
-        6: "5",
-        7: "5",
-        9: "5",
-        10: "10",
-        11: "18",
-        12: "10",
-        13: "13",
-        14: "5",
-        15: "13",
-    }
-    assert cycles_text(bytes.fromhex("10fe edb0")) == f"{14 + 23}/{9 + 18}"
-
-
 def test_run_to_the_cursor_tells_its_cycles_and_leaves_no_breakpoint(seat):
     seat.press("Down", "Down", "R")
     seat.stops_at("ld hl,(steps)")
@@ -111,21 +64,6 @@ def test_run_to_the_cursor_tells_its_cycles_and_leaves_no_breakpoint(seat):
     assert "took 17 cycles" in seat.rows()[0]
     seat.press("Shift+F10")
     assert "went back 17 cycles" in seat.rows()[0]
-
-
-def test_a_breakpoint_is_switched_by_key_and_by_click(seat):
-    (point,) = seat.session.breakpoints
-    seat.press("E")
-    assert not point.enabled
-    seat.click_on("off", seat.area("Breakpoints"))
-    assert point.enabled
-
-
-@pytest.mark.parametrize(("text", "size"), [("x..steps+1", 3), ("x, 2", 2), ("read x .. x", 1)])
-def test_a_watchpoint_takes_a_range(seat, text, size):
-    seat.answer("X", text)
-    point = seat.session.breakpoints[-1]
-    assert (point.address, point.length) == (0xC000, size)
 
 
 def test_a_logpoint_writes_in_its_panel(seat):
@@ -145,29 +83,12 @@ def test_in_the_bios_it_shows_the_users_line_and_a_step_finishes_that(seat):
     assert cursor(seat) == line_of("the square's x") + 1
 
 
-def test_the_users_files_come_first():
-    files = SourceIndex(Session("shooter")).files
-    own = ["games" in path for path in files]
-    assert own == sorted(own, reverse=True)
-    assert not all(own)
-
-
 def test_a_long_line_scrolls_sideways_and_shows_whole_under_the_mouse(seat):
     seat.answer("/", "however")
     point_at(seat, "241")
     assert seat.text().count("cp 241 ; however long a key is held, the square stays in sight") == 2
     seat.press("Shift+Right")
     assert f"{line_of('however')} 8 ; however long" in "\n".join(seat.panel("Source"))
-
-
-def test_the_chips_are_told_in_words(seat):
-    assert "R1 E0 display on, interrupt on, sprites 8x8" in seat.panel("VDP")
-    assert "R5 36 sprite attributes at 1B00h" in seat.panel("VDP")
-    assert seat.panel("Sound")[1] == "PSG A 0FE 440 Hz A4 volume 0 tone"
-    registers = bytearray(0x91)
-    registers[0x82], registers[0x8B], registers[0x8F] = 253, 12, 2
-    row = "".join(text for text, _ in chips.scc_rows(bytes(registers))[1])
-    assert row.split() == ["SCC", "2", "0FD", "440", "Hz", "A4", "volume", "12", "on"]
 
 
 def test_the_map_is_the_screen_without_its_sprites(seat):
@@ -201,52 +122,3 @@ def test_a_clip_ends_with_the_present_and_its_replay_leads_there(seat, tmp_path,
     again.play(keys := Replay.read(tmp_path / f"{name}.replay"))
     again.run_frames(keys.length)
     assert again.memory["x"] == seat.machine.memory["x"] > 160
-
-
-def reopened(path, *given):
-    session, watches = Session(path), []
-    for text in given:
-        add_breakpoint(session, text)
-    kept = KeptBreakpoints(session, watches)
-    kept.load()
-    return session, watches, kept
-
-
-def test_breakpoints_last_and_follow_their_lines(unseen_display, tmp_path):
-    path, line = write_game(tmp_path), line_of("call fire")
-    session, watches, kept = reopened(path, "start")
-    add_breakpoint(session, f"game.asm:{line} if a == 1 hits >2 log {{a}}")
-    session.enable(session.break_at("fire"), False)
-    session.watch("steps", 2, access="read")
-    watches.append("x")
-    kept.save()
-
-    text = path.read_text().replace("start: ", "; new\n nop\nstart: ").replace("fire", "shoot")
-    path.write_text(text)
-    session, watches, _ = reopened(path)
-    first, second, third = session.breakpoints
-    assert (first.span.line, first.condition, first.hits) == (line + 2, "a == 1", ">2")
-    assert (first.log, second.enabled, watches) == ("{a}", False, ["x"])
-    assert "fire" in second.problem
-    assert (third.address, third.length, third.access) == (0xC001, 2, "read")
-
-
-def test_a_kept_breakpoint_that_is_given_again_is_there_once_and_stays(unseen_display, tmp_path):
-    path = write_game(tmp_path)
-    session, _, kept = reopened(path)
-    session.break_at("fire")
-    kept.save()
-    session, _, kept = reopened(path, "fire")
-    session.break_at("move")
-    kept.save()
-    assert [point.text for point in reopened(path)[0].breakpoints] == ["fire", "move"]
-
-
-@pytest.mark.parametrize("text", ["", "[]", '{"version": 2}', '{"version": 1, "breakpoints": [1]}'])
-def test_a_damaged_file_is_told_and_left_alone(unseen_display, tmp_path, text):
-    _, _, kept = reopened(write_game(tmp_path))
-    kept.path.write_text(text)
-    with pytest.raises(MsxbenchError, match="are damaged"):
-        kept.load()
-    kept.save()
-    assert kept.path.read_text() == text

@@ -13,7 +13,7 @@ from tests.render.sound_bench import pitch
 from tests.viewer.desktop import PATIENCE, until
 from tests.viewer.games import write_game
 
-pytestmark = pytest.mark.needs("Xvfb", "xdotool")
+pytestmark = [pytest.mark.needs("Xvfb", "xdotool"), pytest.mark.slow]
 
 GREEN = 2
 
@@ -61,7 +61,6 @@ def test_what_is_played_is_recorded_and_replays_to_the_same_state(start, tmp_pat
     assert machine.snapshot().state | {"keys": []} == end | {"keys": []}
 
 
-@pytest.mark.slow
 def test_pause_step_help_screenshot_and_resize(start, tmp_path):
     with start("run") as app:
         square(app)
@@ -84,7 +83,6 @@ def test_pause_step_help_screenshot_and_resize(start, tmp_path):
         until(lambda: np.array_equal(app.picture()[200:600:4, ::4], shot[50:150]))
 
 
-@pytest.mark.slow
 def test_a_long_reload_shows_its_progress_and_can_be_interrupted(start, tmp_path):
     """The state is hours into the game, with no time spent on getting there."""
     machine = Machine(tmp_path / "game.asm")
@@ -127,7 +125,6 @@ def test_scores_outlive_a_kill_and_a_rebuild_and_a_reset(start, tmp_path):
     assert Replay.read(tmp_path / "keys").sram[0] == first
 
 
-@pytest.mark.slow
 def test_a_replay_takes_its_real_time_and_reaches_the_sound_device(start, tmp_path):
     Replay({5: "space"}, 90).write(tmp_path / "keys")
     raw = tmp_path / "sound.raw"
@@ -139,7 +136,6 @@ def test_a_replay_takes_its_real_time_and_reaches_the_sound_device(start, tmp_pa
     assert not (tmp_path / "data").exists()
 
 
-@pytest.mark.slow
 def test_without_a_sound_device_it_runs_in_silence(start):
     with start("run", SDL_AUDIODRIVER="none-such") as app:
         move_right(app, 105)

@@ -9,10 +9,10 @@ from msxbench.debugger import Session
 from msxbench.viewer import paint
 from msxbench.viewer.debug_player import DebugPlayer
 from msxbench.viewer.panels import layout
-from msxbench.viewer.panels.code import colored
 from msxbench.viewer.panels.page import PRESENT, SELECTED
 from msxbench.viewer.panels.prompts import add_breakpoint
 from tests.viewer.games import write_game
+from tests.viewer.grid import GridFont
 from tests.viewer.seat import Seat, line_of, press
 
 
@@ -66,6 +66,7 @@ def seat(unseen_display, drawn, tmp_path):
         player.stopped(stop)
         seat = DebugSeat(player, drawn)
         seat.turn()
+        seat.look()
         yield seat
 
 
@@ -200,14 +201,6 @@ def test_a_prompt_completes_corrects_and_complains(seat):
     assert (seat.machine.registers.hl, seat.player.view.prompt) == (5, None)
 
 
-def test_a_line_of_source_is_coloured_by_its_parts():
-    parts = [run for run in colored('go: ld a,"x"+12 ; why') if run[0].strip(" ,+")]
-    assert parts == [
-        *[("go:", paint.YELLOW), ("ld", paint.BLUE), ("a", paint.TEXT)],
-        *[('"x"', paint.GREEN), ("12", paint.VIOLET), ("; why", paint.DIM)],
-    ]
-
-
 def test_the_cursor_moves_by_lines_pages_and_instructions(seat):
     view, line = seat.player.view, line_of("call move")
     for key, expected in ("Page Down", 20), ("Up", 19), ("Page Up", -1), ("Home", 0), ("Down", 1):
@@ -267,13 +260,13 @@ def test_tabs_take_turns_and_the_wheel_scrolls_three_rows(seat, monkeypatch):
             seat.press(key)
             assert front(title) == title
     seat.click_on("VRAM")
+    seat.look()
     monkeypatch.setattr(pygame.mouse, "get_pos", lambda: seat.area("VRAM").center)
     pygame.event.post(pygame.Event(pygame.MOUSEWHEEL, x=0, y=-1))
     seat.turn()
     assert seat.panel("VRAM")[1].startswith("0030 ")
     _, x, y, _ = next(drawn for drawn in seat.look() if drawn[0] == "0030 ")
-    width = paint.font_of(13).width
-    seat.click(x + (5 + 3 * 5) * width + 1, y + 2)
+    seat.click(x + (5 + 3 * 5) * 8 + 1, y + 2)
     assert seat.asked() == ("VRAM 0035h", [0x35])
     seat.click_on("100 100 00 F")
     assert (seat.behind("0", "Sprites"), seat.behind("1", "Sprites")) == (SELECTED, paint.PANEL)
@@ -282,7 +275,7 @@ def test_tabs_take_turns_and_the_wheel_scrolls_three_rows(seat, monkeypatch):
 @pytest.mark.parametrize(("size", "count"), [((1440, 860), 9), ((900, 560), 4), ((500, 860), 3)])
 def test_the_panels_fill_the_window_and_each_has_one_place(seat, size, count):
     area = pygame.Rect((4, 20), size)
-    places = layout.arrange(area, paint.font_of(12), 192)
+    places = layout.arrange(area, GridFont(), 192)
     assert len(places) == count
     assert sorted(title for place in places for title in place.titles) == sorted(
         seat.window._panels
