@@ -59,7 +59,7 @@ def _first_written(vdp: Vdp, code: int, addresses: range) -> tuple[int, int] | N
         vram = canvas.vram = bytearray(vdp.vram)
         vram[span] = before = bytes(byte ^ flip for byte in vram[span])
         if isinstance(command, BlockCommand) and command.receives:  # its bytes are yet to come
-            command.receive(bytes([incoming]) * command.units_left())
+            command.receive(bytearray([incoming]) * command.units_left())
         else:
             command.do(sum(command.rows))
         results.append(vram[span])

@@ -13,6 +13,7 @@ from msxbench.hardware.video.access_windows import (
     SPRITES_OFF,
     SPRITES_ON,
     CommandPace,
+    CommandProgress,
     waits,
 )
 from msxbench.hardware.video.history import adjustment
@@ -58,12 +59,20 @@ def test_a_line_has_as_many_access_windows_as_were_measured(windows, count):
 
 
 def test_a_command_takes_the_windows_that_the_cpu_leaves():
-    pace = CommandPace((1,), 100, [2, 2], tick=28, step=0)  # windows: 28, 92, 162, 170, 188, 220
-    assert pace.ahead(SPRITES_ON, [92]) == (92, 0, 1, 1)
-    assert pace.ahead(SPRITES_ON, [93]) == (220, 1, 0, 2)
-    assert pace.ahead(SPRITES_ON, [253]) == (252, 2, 0, 4)
-    assert pace.ahead(SPRITES_ON, [76], shared=True) == (162, 0, 1, 1)
-    assert pace.ahead(SPRITES_ON, [77], shared=True) == (170, 0, 1, 1)
+    pace = CommandPace(SPRITES_ON, (1,), 100)  # windows: 28, 92, 162, 170, 188, 220
+
+    def until(limit, cpu_asks=False):
+        progress = CommandProgress(28, 0, 0, 0)
+        pace.advance(progress, [2, 2], limit)
+        if cpu_asks:
+            pace.give_way(progress, limit)
+        return progress.tick, progress.row, progress.access, progress.done
+
+    assert until(92) == (92, 0, 1, 1)
+    assert until(93) == (220, 1, 0, 2)
+    assert until(253) == (252, 2, 0, 4)
+    assert until(76, cpu_asks=True) == (162, 0, 1, 1)
+    assert until(77, cpu_asks=True) == (170, 0, 1, 1)
 
 
 def test_r18_moves_the_picture_both_ways():

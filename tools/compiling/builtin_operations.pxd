@@ -1,9 +1,9 @@
 # Python's own operations, as `rewriting` spells them for Cython. None knows anything of an MSX.
 
 from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_GET_SIZE
-from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_GET_SIZE
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
 from cpython.memoryview cimport PyMemoryView_GET_BUFFER
-from libc.string cimport memmove
+from libc.string cimport memcmp, memmove
 
 
 cdef inline object untyped(object value):
@@ -56,3 +56,34 @@ cdef inline int copy_slice(
     else:
         target[start:stop] = data[low:high]
     return 0
+
+
+cdef inline bytes bytes_of(object data, Py_ssize_t low, Py_ssize_t high):
+    """bytes(data[low:high])"""
+    cdef Py_ssize_t size = 0
+    cdef char* source = plain_bytes(data, &size, False)
+    if source and 0 <= low <= high <= size:
+        return PyBytes_FromStringAndSize(source + low, high - low)
+    return bytes(data[low:high])
+
+
+cdef inline bint starts_with_slice(
+    object whole, object data, Py_ssize_t low, Py_ssize_t high
+) except -1:
+    """whole.startswith(data[low:high])"""
+    cdef Py_ssize_t room = 0, size = 0
+    cdef char* first = plain_bytes(whole, &room, False)
+    cdef char* second = plain_bytes(data, &size, False)
+    if first and second and 0 <= low <= high <= size:
+        return high - low <= room and memcmp(first, second + low, high - low) == 0
+    return whole.startswith(data[low:high])
+
+
+cdef inline bint starts_with_at(object whole, object data, Py_ssize_t start) except -1:
+    """whole.startswith(data, start)"""
+    cdef Py_ssize_t room = 0, size = 0
+    cdef char* first = plain_bytes(whole, &room, False)
+    cdef char* second = plain_bytes(data, &size, False)
+    if first and second and 0 <= start <= room - size:
+        return memcmp(first + start, second, size) == 0
+    return whole.startswith(data, start)

@@ -43,8 +43,8 @@ def _bounds(node: ast.expr) -> list[ast.expr]:
     return []
 
 
-def _as_call(statement: ast.stmt, function: str, parts: list[ast.expr]) -> list[Edit]:
-    """Make a line into a call that has these parts of it as arguments."""
+def _as_call(statement: ast.AST, function: str, parts: list[ast.expr]) -> list[Edit]:
+    """Make a statement or expression of one line into a call that has these parts of it as arguments."""
     line = statement.lineno
     starts = [statement.col_offset, *(part.end_col_offset for part in parts)]
     stops = [*(part.col_offset for part in parts), statement.end_col_offset]
@@ -53,14 +53,25 @@ def _as_call(statement: ast.stmt, function: str, parts: list[ast.expr]) -> list[
     return [Edit(line, start, stop, (line + 1000, 0), text) for start, stop, text in gaps]
 
 
-def _closure_edits(closure: ast.FunctionDef) -> list[Edit]:
-    numbers = [a.arg for a in closure.args.args if ast.unparse(a.annotation) == "int"]
+def _closure_edits(closure: ast.FunctionDef, arguments: list[ast.arg]) -> list[Edit]:
+    numbers = [a.arg for a in arguments if ast.unparse(a.annotation) == "int"]
     edits = []
     for node in nodes_of(closure):
         match node:
             case ast.BinOp(ast.Name(name) as left, ast.BitAnd()) if name in numbers:
                 edits += _wrap(left, "as_number")
     return edits
+
+
+def _call_edits(call: ast.Call) -> list[Edit]:
+    match call:
+        case ast.Call(ast.Name("bytes"), [part]) if _bounds(part):
+            return _as_call(call, "bytes_of", _bounds(part))
+        case ast.Call(ast.Attribute(whole, "startswith"), [part]) if _bounds(part):
+            return _as_call(call, "starts_with_slice", [whole, *_bounds(part)])
+        case ast.Call(ast.Attribute(whole, "startswith"), [part, start]):
+            return _as_call(call, "starts_with_at", [whole, part, start])
+    return []
 
 
 def _function_edits(home: Module, function: ast.FunctionDef) -> list[Edit]:
@@ -73,7 +84,7 @@ def _function_edits(home: Module, function: ast.FunctionDef) -> list[Edit]:
             case ast.AnnAssign(_, ast.Name(name), value) if name in POINTERS:
                 edits += _wrap(value, f"to_{name}")
             case ast.FunctionDef() if node is not function:  # a closure has no declaration
-                edits += _closure_edits(node)
+                edits += _closure_edits(node, node.args.args)
             case ast.Assign([target], value) if _bounds(target) and node.lineno == node.end_lineno:
                 copies.add(target)
                 if _bounds(value):
@@ -81,6 +92,8 @@ def _function_edits(home: Module, function: ast.FunctionDef) -> list[Edit]:
                 else:
                     edits += _wrap(value, "")  # it may be a tuple without brackets
                     edits += _as_call(node, "set_slice", [*_bounds(target), value])
+            case ast.Call() if node.lineno == node.end_lineno:
+                edits += _call_edits(node)
             case ast.Subscript(value, ast.Slice(), ast.Store() | ast.Del()) if node not in copies:
                 edits += _wrap(value, "untyped")  # or only a bytearray could go into a bytearray
     return edits
@@ -101,6 +114,8 @@ def _operands(node: ast.AST) -> list[ast.expr]:
 
 def _method_edits(owner: Class, method: ast.FunctionDef) -> list[Edit]:
     edits, scope = _function_edits(owner.home, method), Scope(owner, method)
+    if method.name == "__call__":  # it has no declaration either
+        edits += _closure_edits(method, method.args.args[1:])
     for node in nodes_of(method):
         match node:
             case ast.Call(ast.Attribute(ast.Call(ast.Name("super")) as parent) as function):

@@ -22,7 +22,7 @@ COMPILED = [
         "shortcuts.polling", "video.vram", "video.access_windows", "shortcuts.table", "io.ports",
         "memory.banks", "video.history", "sound.psg", "io.ppi", "video.tms9918", "device",
         "events", "cpu.tracing", "cpu.steps", "sound.scc", "cpu.repeating", "watches",
-        "cpu.waiting",
+        "cpu.waiting", "video.layout",
     )
 ] + ["msxbench.analysis.checks.chips.sieves"]  # fmt: skip
 

@@ -375,7 +375,8 @@ class Cpu(Clock):
             self._traps.inspect(address)
             mark = self._marks[address]
         if mark & TRAP:
-            return self._slots.windows[address >> 13].traps[address & BANK_MASK](address, deadline)
+            bank = self._slots.windows[address >> 13]
+            return bank.traps[address & BANK_MASK](address, deadline)
         return False
 
     def take_interrupt(self) -> None:

@@ -6,6 +6,8 @@ from typing import Any, Generic, TypeVar
 from msxbench.hardware.cpu.core import Core
 from msxbench.hardware.device import Device
 from msxbench.hardware.events import Event, Subscription
+from msxbench.hardware.video.chip import Vdp
+from msxbench.msx.ports import VDP_CONTROL, VDP_DATA
 
 Reader = Callable[[], int]
 Writer = Callable[[int], None]
@@ -27,6 +29,7 @@ class Handlers(Generic[Handler]):
         self._own: list[Handler] = own
         self._wrappers: dict[int, list[tuple[Callable[[Handler], Handler], bool]]] = {}
         self.wired: list[Handler] = list(own)  # what the CPU reaches
+        self.is_wrapped = bytearray(256)
         self.watched: set[int] = set()  # the ports of which no shortcut may leave out an access
 
     def wrap(self, port: int, wrap: Callable[[Handler], Handler], quiet: bool) -> Subscription:
@@ -43,6 +46,7 @@ class Handlers(Generic[Handler]):
 
     def _rewire(self, port: int) -> None:
         self.wired[port] = self._own[port]
+        self.is_wrapped[port] = bool(self._wrappers[port])
         self.watched.discard(port)
         for wrap, quiet in self._wrappers[port]:
             self.wired[port] = wrap(self.wired[port])
@@ -50,9 +54,20 @@ class Handlers(Generic[Handler]):
                 self.watched.add(port)
 
 
+class PortListener:
+    """Is told of each access to any port, just before it."""
+
+    def before_read(self, port: int) -> None:
+        raise NotImplementedError
+
+    def before_write(self, port: int, value: int) -> None:
+        raise NotImplementedError
+
+
 class Ports:
-    def __init__(self, core: Core, devices: Iterable[Device]) -> None:
-        self._core = core
+    def __init__(self, core: Core, devices: Iterable[Device], vdp: Vdp) -> None:
+        self._vdp = vdp
+        self.listener: PortListener | None = None
         self.owners: dict[int, Device] = {}
         own_readers: list[Reader] = [_open_bus] * 256
         own_writers: list[Writer] = [_ignore] * 256
@@ -62,28 +77,31 @@ class Ports:
             for port, writer in device.outputs().items():
                 own_writers[port], self.owners[port] = writer, device
         self.inputs, self.outputs = Handlers(own_readers), Handlers(own_writers)
-        readers: list[Reader] = self.inputs.wired
-        writers: list[Writer] = self.outputs.wired
-        self.readers, self.writers = readers, writers
+        self.readers: list[Reader] = self.inputs.wired
+        self.writers: list[Writer] = self.outputs.wired
         # Before the CPU uses any chip's port. Unlike a watch, this leaves the shortcuts on.
         self.on_use: Event[[]] = Event(self._rewire_use)
         self._use_wrappers: list[Subscription] = []
+        self._callbacks = _ReadCall(self), _WriteCall(self)
+        core.connect_ports(*self._callbacks)
 
-        def read(port: int) -> int:
-            return readers[port & 255]()
+    def read(self, port: int) -> int:
+        if self.listener is not None:
+            self.listener.before_read(port)
+        if port == VDP_CONTROL and not self.inputs.is_wrapped[port]:
+            return self._vdp.read_status()
+        return self.readers[port]()
 
-        def write(port: int, value: int) -> None:
-            writers[port & 255](value)
-
-        self._callbacks = read, write
-        self.connect()
-
-    def connect(self) -> None:
-        self._core.connect_ports(*self._callbacks)
-
-    def divert(self, read: Callable[[int], int], write: Callable[[int, int], None]) -> None:
-        """Until `connect()`, send every access to these, which the caller must keep alive."""
-        self._core.connect_ports(read, write)
+    def write(self, port: int, value: int) -> None:
+        if self.listener is not None:
+            self.listener.before_write(port, value)
+        # Most accesses are the VDP's, and when compiled, a call by name is a third quicker.
+        if port == VDP_DATA and not self.outputs.is_wrapped[port]:
+            self._vdp.write_data(value)
+        elif port == VDP_CONTROL and not self.outputs.is_wrapped[port]:
+            self._vdp.write_control(value)
+        else:
+            self.writers[port](value)
 
     def _rewire_use(self) -> None:
         while self._use_wrappers:
@@ -102,3 +120,21 @@ class Ports:
             return handler(*value)
 
         return handle
+
+
+class _ReadCall:
+    """The core calls an object sooner than a compiled function."""
+
+    def __init__(self, ports: Ports) -> None:
+        self._ports = ports
+
+    def __call__(self, address: int) -> int:
+        return self._ports.read(address & 255)
+
+
+class _WriteCall:
+    def __init__(self, ports: Ports) -> None:
+        self._ports = ports
+
+    def __call__(self, address: int, value: int) -> None:
+        self._ports.write(address & 255, value)

@@ -123,7 +123,8 @@ class Slots:
         stop = start + BANK_SIZE
         old, bank = self.windows[window], device.banks[window]
         if old.is_ram:
-            old.data = bytearray(memory[start:stop])
+            assert isinstance(old.data, bytearray)
+            old.data[0:BANK_SIZE] = memory[start:stop]
             if window == 7 and self._expanded:
                 old.data[-1] = self._byte_under_register
         old.shown.remove(window)
@@ -153,7 +154,8 @@ class Slots:
             marks[base + start : base + stop] = bank.marks[start:stop].translate(GUARDED_MARKS)
         else:
             marks[base + start : base + stop] = bank.marks[start:stop]
-        registers = self.devices[window >> 1].registers
+        device = self.devices[window >> 1]
+        registers = device.registers
         if registers and registers.start >> 13 == window:
             span = slice(registers.start, registers.stop)
             marks[span] = marks[span].tobytes().translate(_READ_MARKS)
@@ -287,9 +289,10 @@ class Slots:
         """Whether a write reaches RAM, SRAM or a register, as opposed to ROM or nothing."""
         return self.is_register(address) or self.devices[address >> 14].is_writable(address)
 
-    def ram_span(self) -> slice:
-        """Addresses that take in all the RAM in view."""
-        windows = self.windows
-        if windows[0].is_ram:
-            return slice(0, None)
-        return slice(0x4000 if windows[2].is_ram else 0x8000, None)
+    def ram_start(self) -> int:
+        """An address below which no RAM is in view."""
+        for window in range(7):
+            bank = self.windows[window]
+            if bank.is_ram:
+                return window * BANK_SIZE
+        return 7 * BANK_SIZE

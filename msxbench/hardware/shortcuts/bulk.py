@@ -19,7 +19,7 @@ from msxbench.hardware.device import Pointer8, Pointer16
 from msxbench.hardware.memory.banks import BANK_MASK, PLAIN_RAM, WATCH_EXECUTE, WATCH_READ
 from msxbench.hardware.shortcuts.loops import PortLoop
 from msxbench.hardware.shortcuts.table import TrapTable
-from msxbench.hardware.video.sprite_status import Data
+from msxbench.hardware.video.commands import CLR, SX
 from msxbench.hardware.video.v9938 import V9938
 from msxbench.msx.ports import VDP_DATA, VDP_INDIRECT
 
@@ -28,7 +28,6 @@ COPIES_WORTH = 96  # or as much as the core takes to copy this many bytes
 # What a trap has saved, in shortcuts. At zero it dozes, as its loop is too short to be worth it.
 FIRST_PATIENCE, MOST_PATIENCE = 6, 60
 LDIR_CYCLES = 23
-FIRST_COMMAND_REGISTER = 32
 _IS_READ = bytes(bool(mark & READ) for mark in range(256))
 
 
@@ -59,11 +58,10 @@ class Shortcut:
             return False
         if self._checked == self._traps.version:
             return True
-        span = slice(address, address + len(self._code))
-        watched = int.from_bytes(bytes([WATCH_EXECUTE | WATCH_READ]) * len(self._code))
-        if not self._code.startswith(self._memory[span]):
+        stop = address + len(self._code)
+        if not self._code.startswith(self._memory[address:stop]):
             return False
-        if int.from_bytes(self._traps.marks[span]) & watched:
+        if self._traps.has_marks(address, stop, WATCH_EXECUTE | WATCH_READ):
             return False
         if self._is_fixed:
             self._checked = self._traps.version
@@ -99,8 +97,8 @@ class Shortcut:
         return count
 
     def _is_plain_ram(self, start: int, count: int) -> bool:
-        marks = self._traps.marks[start : start + count]
-        return start + count <= 0x10000 and PLAIN_RAM.startswith(marks)
+        stop = start + count
+        return stop <= 0x10000 and PLAIN_RAM.startswith(self._traps.marks[start:stop])
 
 
 class Transfer(Shortcut):
@@ -149,7 +147,7 @@ class Transfer(Shortcut):
             start = words[self._pointer]
             if traps.reads_watched or traps.has_scc:
                 count = self._unwatched(start, count)
-            count = self._send(port, self._memory[start : start + count], first)
+            count = self._send(port, bytes(self._memory[start : start + count]), first)
         if not count:
             return self._decline(address, deadline)
         for index, step in self._word_steps:
@@ -162,19 +160,21 @@ class Transfer(Shortcut):
             self._earn(address, count // ACCESSES_WORTH)
         return False
 
-    def _send(self, port: int, data: Data, first: int) -> int:
+    def _send(self, port: int, data: bytes, first: int) -> int:
         traps, vdp, step = self._traps, self._traps.vdp, self._cycles
         if port == VDP_DATA and data:
             for callback in traps.on_block.callbacks:
                 callback(first, step, len(data))
             vdp.write_block(data, first, step)
             return len(data)
-        if port == VDP_INDIRECT and isinstance(vdp, V9938) and not traps.on_block.callbacks:
+        if port == VDP_INDIRECT and isinstance(vdp, V9938):
             # The other registers can move the next event, so the block must stay among these.
             pointer = vdp.registers[17]
             stays = pointer & 0x80 or pointer + len(data) < 64
-            if pointer & 0x3F >= FIRST_COMMAND_REGISTER and stays:
-                vdp.write_indirect_block(bytes(data), first, step)
+            # An observer of commands may stop the CPU, which must then be at the very instruction.
+            is_observed = bool(vdp.on_command.callbacks) and pointer != 0x80 | CLR
+            if pointer & 0x3F >= SX and stays and not is_observed:
+                vdp.write_indirect_block(data, first, step)
                 return len(data)
         return 0
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from msxbench.hardware.cpu.processor import Cpu
+from msxbench.hardware.device import Pointer8
 from msxbench.hardware.events import Event, Switch
 from msxbench.hardware.io.ports import Ports
 from msxbench.hardware.memory.banks import BANK_MASK, TRAP, Trap
@@ -14,6 +15,7 @@ class TrapTable:
     def __init__(self, cpu: Cpu, slots: Slots, ports: Ports, vdp: Vdp, has_scc: bool) -> None:
         self.cpu, self.slots, self.ports, self.vdp = cpu, slots, ports, vdp
         self.memory, self.marks = cpu.memory, slots.marks
+        self._marks: Pointer8 = slots.marks
         self.bulk = Switch()  # doing many iterations of a loop that moves bytes at once
         self.skip_waits = Switch()  # skipping the iterations of a loop that only waits
         self.found_wait = False  # since the last sample
@@ -25,6 +27,12 @@ class TrapTable:
         # Each puts back a trap: on an `ei` when an interrupt waits, on a short loop now and then.
         self.sleeping: list[Callable[[], None]] = []
         self.dozing: list[Callable[[], None]] = []
+
+    def has_marks(self, start: int, stop: int, bits: int) -> bool:
+        found = 0
+        for address in range(start, min(stop, 0x10000)):
+            found |= self._marks[address]
+        return found & bits != 0
 
     def place(self, address: int, trap: Trap) -> None:
         bank, offset = self.slots.windows[address >> 13], address & BANK_MASK

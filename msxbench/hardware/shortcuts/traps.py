@@ -5,7 +5,7 @@ from msxbench.hardware.io.ports import Ports
 from msxbench.hardware.memory.banks import BANK_MASK, KNOWN, NOTABLE_OPCODES, OPCODE, Bank, Trap
 from msxbench.hardware.memory.slots import Slots
 from msxbench.hardware.shortcuts import bulk, loops
-from msxbench.hardware.shortcuts.polling import Polling
+from msxbench.hardware.shortcuts.polling import Polling, PollingTrap
 from msxbench.hardware.shortcuts.status_loops import StatusLoopFinder
 from msxbench.hardware.shortcuts.status_waits import StatusWait, is_status_read
 from msxbench.hardware.shortcuts.table import TrapTable
@@ -85,7 +85,7 @@ class Traps(TrapTable):
         if self.vdp.v9938 and self.skip_waits.on:
             self._place_status_waits(address)
         if self._is_free(address) and self.skip_waits.on:
-            self.place(address, self._polling.trap(self._give_up))
+            self.place(address, PollingTrap(self, self._polling, self._give_up).run)
         if self.found_wait:
             self.found_wait = False
             self._sample_interval = FIRST_SAMPLE

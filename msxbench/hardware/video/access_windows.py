@@ -7,16 +7,15 @@ accesses, are those that the openMSX project measured on a real chip.
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Sequence
 from functools import cache
 
 from msxbench.hardware.device import Pointer32
-from msxbench.msx.timing import LINE_CYCLES, LINE_TICKS
+from msxbench.hardware.video.beam import TICKS, MovableBeam
+from msxbench.msx.timing import LINE_TICKS
 
-TICKS = LINE_TICKS // LINE_CYCLES
 _CPU_DELAY = 16  # ticks from an access to the data port until it can have a window
-
-_NO_OFFSETS = memoryview(array("i"))
+_DISPLAY_TICK = 202  # of a line: where the display period begins and ends
+_LEVELS = 11  # no row has 2 ** 11 accesses
 
 DISPLAY_OFF, SPRITES_OFF, SPRITES_ON = range(3)
 
@@ -57,78 +56,103 @@ def waits(windows: int, least: int) -> list[int]:
     return [ticks[bisect_left(ticks, tick + least)] - tick for tick in range(LINE_TICKS)]
 
 
-class _Rhythm:
-    """The times of the accesses along a row, remembered for each place where a row can start."""
+class AccessWindows:
+    """Which of the three sets of windows is in force when."""
 
-    def __init__(self, windows: int, gaps: tuple[int, ...], row_gap: int) -> None:
-        self.waits: list[list[int]] = [waits(windows, gap) for gap in gaps]
-        self.row_waits = waits(windows, row_gap)
-        self.cpu_waits, self.next_waits = waits(windows, _CPU_DELAY), waits(windows, 1)
-        self.known: list[memoryview] = [_NO_OFFSETS] * (len(gaps) * LINE_TICKS)
+    def __init__(self, beam: MovableBeam) -> None:
+        self._beam = beam
+        self.before = self.after = DISPLAY_OFF  # in the picture, before and after `changes_at`
+        self.changes_at = 0
 
-    def offsets(self, start: int, count: int) -> memoryview:
-        step, tick = start // LINE_TICKS, start % LINE_TICKS
-        offsets = self.known[start].tolist() or [0]
-        offset: int = offsets[-1]
-        for access in range(step + len(offsets) - 1, step + count - 1):
-            offset += self.waits[access % len(self.waits)][(tick + offset) % LINE_TICKS]
-            offsets.append(offset)
-        self.known[start] = memoryview(array("i", offsets))
-        return self.known[start]
+    def change(self, windows: int, tick: int, changes_at: int) -> None:
+        if windows != self.after:
+            if tick >= self.changes_at:
+                self.before = self.after
+            self.after, self.changes_at = windows, changes_at
+
+    def at(self, tick: int) -> int:
+        if tick < self._picture_start() or self._beam.missed_start:
+            return DISPLAY_OFF
+        return self.before if tick < self.changes_at else self.after
+
+    def end_of(self, tick: int) -> int:
+        """When the windows that are in force at a tick end."""
+        start = self._picture_start()
+        if tick < start:
+            return start
+        end = start + self._beam.lines * LINE_TICKS
+        if tick < self.changes_at and not self._beam.missed_start:
+            return min(end, self.changes_at)
+        return end
+
+    def _picture_start(self) -> int:
+        return (self._beam.top - self._beam.origin) * TICKS + _DISPLAY_TICK
 
 
-_rhythm = cache(_Rhythm)
+class CommandProgress:
+    """The next access of a command. When no row is left, `tick` is that of the last access."""
 
-# The tick of the next access; its row, and how many accesses of that row and in all are done.
-Progress = tuple[int, int, int, int]
+    def __init__(self, tick: int, row: int, access: int, done: int) -> None:
+        self.tick, self.row = tick, row
+        self.access, self.done = access, done  # how many are done in that row, and in all
+
+    def copy_from(self, other: "CommandProgress") -> None:
+        self.tick, self.row, self.access, self.done = (
+            other.tick,
+            other.row,
+            other.access,
+            other.done,
+        )
 
 
 class CommandPace:
-    """The accesses of one command: rows of pixels or bytes, each of which takes `len(gaps)`.
+    """How one kind of command gets on in one set of windows.
 
-    `gaps` has the least ticks after each of them; `row_gap` replaces the last at a row's end.
-    When no row is left, `progress` has the tick of the last access.
+    A command has rows of pixels or bytes, each of which takes `len(gaps)` accesses. `gaps` has the
+    least ticks after each of them, and `row_gap` replaces the last at a row's end.
     """
 
-    def __init__(self, gaps: tuple[int, ...], row_gap: int, rows: list[int], tick: int, step: int):
-        self.gaps, self.row_gap, self.rows = gaps, row_gap, rows
-        self.progress: Progress = tick, 0, step, step
+    def __init__(self, windows: int, gaps: tuple[int, ...], row_gap: int) -> None:
+        self._steps, self._least_gap = len(gaps), int(min(gaps))
+        self._row_waits = waits(windows, row_gap)
+        self._cpu_waits, self._next_waits = waits(windows, _CPU_DELAY), waits(windows, 1)
+        self._table = array("i", [ticks for gap in gaps for ticks in waits(windows, gap)] * _LEVELS)
+        self._jumps: Pointer32 = memoryview(self._table)
+        at = self._steps * LINE_TICKS
+        for half in range(_LEVELS - 1):
+            for access in range(self._steps):
+                for tick in range(LINE_TICKS):
+                    ticks = self._jump(half, access, tick)
+                    self._jumps[at] = ticks + self._jump(half, access + (1 << half), tick + ticks)
+                    at += 1
 
-    def ahead(self, windows: int, limits: Sequence[int], shared: bool = False) -> Progress:
-        """The progress after all accesses before the last of these ticks.
+    def _jump(self, level: int, access: int, tick: int) -> int:
+        """The ticks from one access of a row until 2 ** level accesses later."""
+        table = level * self._steps + access % self._steps
+        return self._jumps[table * LINE_TICKS + tick % LINE_TICKS]
 
-        If they are `shared`, the CPU accesses VRAM at each of them, and has priority.
-        """
-        tick, row, access, done = self.progress
-        rhythm: _Rhythm = _rhythm(windows, self.gaps, self.row_gap)
-        known, row_waits, rows, steps = rhythm.known, rhythm.row_waits, self.rows, len(self.gaps)
-        cpu_waits, next_waits, last_row = rhythm.cpu_waits, rhythm.next_waits, len(rows) - 1
-        for limit in limits:
-            while tick < limit:
-                count = rows[row] * steps - access
-                start = access % steps * LINE_TICKS + tick % LINE_TICKS
-                view = known[start]
-                if len(view) < count:
-                    view = rhythm.offsets(start, count)
-                offsets: Pointer32 = view
-                last = tick + offsets[count - 1]
-                if last >= limit:
-                    distance = limit - tick
-                    count = (count - 1) * distance // (last - tick)  # they are about evenly spaced
-                    while offsets[count] >= distance:
-                        count -= 1
-                    while offsets[count] < distance:
-                        count += 1
-                    tick += offsets[count]
-                    access += count
-                elif row == last_row:
-                    return last, row + 1, 0, done + count
-                else:
-                    tick = last + row_waits[last % LINE_TICKS]
-                    row, access = row + 1, 0
-                done += count
-            if shared:
-                taken = limit + cpu_waits[limit % LINE_TICKS]
-                if tick <= taken:
-                    tick = taken + next_waits[taken % LINE_TICKS]
-        return tick, row, access, done
+    def advance(self, progress: CommandProgress, rows: list[int], limit: int) -> None:
+        """Make the accesses before the tick `limit`."""
+        tick, row, access, row_count = progress.tick, progress.row, progress.access, len(rows)
+        while tick < limit and row < row_count:
+            left = rows[row] * self._steps - access
+            if left == 1:
+                row, access = row + 1, 0
+                progress.done += 1
+                if row < row_count:
+                    tick += self._row_waits[tick % LINE_TICKS]
+                continue
+            level, count = 0, 1
+            while 2 * count < left and 2 * count * self._least_gap < limit - tick:
+                level, count = level + 1, 2 * count
+            while (later := tick + self._jump(level, access, tick)) > limit and level:
+                level, count = level - 1, count // 2
+            tick, access = later, access + count
+            progress.done += count
+        progress.tick, progress.row, progress.access = tick, row, access
+
+    def give_way(self, progress: CommandProgress, tick: int) -> None:
+        """The CPU asks for VRAM at this tick, and has priority."""
+        taken = tick + self._cpu_waits[tick % LINE_TICKS]
+        if progress.tick <= taken:
+            progress.tick = taken + self._next_waits[taken % LINE_TICKS]

@@ -3,10 +3,11 @@
 from functools import cache
 
 from msxbench.hardware.device import NEVER, State
-from msxbench.hardware.video.access_windows import TICKS
 from msxbench.hardware.video.history import adjustment
 from msxbench.hardware.video.state import Fields
 from msxbench.msx.timing import FRAME_CYCLES, LINE_CYCLES, LINE_TICKS
+
+TICKS = LINE_TICKS // LINE_CYCLES  # of the VDP's clock in a cycle of the CPU's
 
 # Cycles into a line.
 LINE_SETUP = 24  # the mode and the blanking bits are taken for the line

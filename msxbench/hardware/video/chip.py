@@ -21,8 +21,7 @@ from msxbench.hardware.video.layout import LAYOUT_REGISTERS, layout_of
 from msxbench.hardware.video.sprite_status import (
     FRAME_FLAG,
     SPRITE_NUMBER,
-    Data,
-    SpriteChecker,
+    SpriteScanner,
     SpriteStatus,
 )
 from msxbench.hardware.video.sprites import Sprite, list_sprites
@@ -30,6 +29,8 @@ from msxbench.hardware.video.state import Fields
 from msxbench.hardware.video.vram import VideoMemory
 from msxbench.msx.ports import VDP_CONTROL, VDP_DATA
 from msxbench.msx.timing import LINE_CYCLES
+
+PRESENT = -1  # in the place of a cycle: ask the clock
 
 # By register, the bits that matter to sprites, and those of them that are taken once a line.
 _SPRITE_BITS = {0: 0x0E, 1: 0xDB, 5: 0xFF, 6: 0xFF, 8: 0x2A, 11: 0xFF, 23: 0xFF}
@@ -59,7 +60,7 @@ class Vdp(Device):
 
         self.beam = beam
         self._log = FrameLog()
-        self._sprites = SpriteStatus(SpriteChecker(self.vram, self.layout), beam, self.v9938)
+        self._sprites = SpriteStatus(SpriteScanner(self.vram, self.layout), beam, self.v9938)
         self._memory = VideoMemory(self.vram, beam, self._sprites, self._log)
 
         # Each event comes just before what it tells of. An address is one that VRAM really has.
@@ -69,7 +70,7 @@ class Vdp(Device):
         self.on_missing_register: Event[[int]] = Event()  # a number past 7, sent to a TMS9918
         self.on_palette: Event[[int, int]] = Event()  # the colour's number, and one of its bytes
         self.on_command: Event[[int]] = Event()  # the byte for R#46
-        self.on_write: Event[[int, int]] = Event(self._watch_writes)  # data port: address, byte
+        self.on_write: Event[[int, int]] = Event()  # the data port: the address and the byte
         self.on_read: Event[[int, int]] = Event()  # likewise
 
     # Looking
@@ -113,7 +114,7 @@ class Vdp(Device):
 
     def sprites(self) -> list[Sprite]:
         self.sync()
-        return list_sprites(self.vram, self.layout, self._sprites.checker.scroll, self.lines)
+        return list_sprites(self.vram, self.layout, self._sprites.scanner.scroll, self.lines)
 
     def sync(self) -> None:
         """Bring `vram` and `registers` up to date with a running command."""
@@ -125,7 +126,6 @@ class Vdp(Device):
             raise ValueError(f"VRAM has addresses 0 to {len(self.vram) - 1:X}h")
         self.sync()
         self.vram[address : address + len(data)] = data
-        self._sprites.checker.forget()
         self._log.recorded = None
 
     # Pictures
@@ -139,7 +139,10 @@ class Vdp(Device):
     def record_picture(self, on: bool) -> None:
         if on != self._log.recording:
             self._log.recording = on
-            self._watch_writes()
+            self._follow_recording()
+
+    def _follow_recording(self) -> None:
+        pass
 
     @property
     def recorded(self) -> RecordedVram | None:
@@ -176,9 +179,9 @@ class Vdp(Device):
         self.beam.next_frame()
         self.frame += 1
 
-    def _now(self, now: int | None = None) -> int:
+    def _now(self, now: int = PRESENT) -> int:
         """The time of an access, which may be just past an event that the board has not seen."""
-        if now is None:
+        if now == PRESENT:
             now = self._clock.now()
         if now >= self.next_event:
             self.advance(now)
@@ -190,13 +193,11 @@ class Vdp(Device):
 
     # Status and control registers
 
-    def _read_status0(self) -> int:
+    def read_status(self) -> int:
         # Any read abandons a half-written address, which is why an interrupt between the two
         # OUTs corrupts it.
         self._latched = False
-        now = self._clock.now()
-        if now >= self.next_event:
-            self._now(now)
+        now = self._now()
         sprites = self._sprites
         if now >= self.beam.top + sprites.checked * LINE_CYCLES:
             self._check_sprites(now)
@@ -236,50 +237,42 @@ class Vdp(Device):
                 # Blanking that comes before the picture's start also decides about its first line.
                 if index != 1 or now > self.beam.top + LEFT_BORDER:
                     self._check_sprites(now)
-            if index != 23:
-                self._sprites.checker.forget()
         self.registers[index] = value
         if index <= 12 or index == 23:
             self._log.settings.append((now, index, old))
         if index == 23:
-            self._sprites.checker.scroll = value
+            self._sprites.scanner.scroll = value
         elif index < LAYOUT_REGISTERS and index != 7:
             self._lay_out()
             if index == 1:
                 self._update_irq()
 
     def _lay_out(self) -> None:
-        key = bytes(self.registers[:LAYOUT_REGISTERS]).ljust(LAYOUT_REGISTERS, b"\0")
-        self.layout = layout_of(key, self.v9938)
+        self.layout = layout_of(bytes(self.registers[0:LAYOUT_REGISTERS]), self.v9938)
         self._memory.lay_out(self.layout)
 
-    def _watch_writes(self) -> None:
-        self._memory.observed = bool(self.on_write.callbacks)
-        self._memory.choose_watch()
+    def write_control(self, value: int) -> None:
+        raise NotImplementedError
 
     # The data port
 
     def inputs(self) -> dict[int, Callable[[], int]]:
-        return {VDP_DATA: self.read_data, VDP_CONTROL: self._read_status0}
+        return {VDP_DATA: self.read_data, VDP_CONTROL: self.read_status}
+
+    def outputs(self) -> dict[int, Callable[[int], None]]:
+        return {VDP_DATA: self.write_data, VDP_CONTROL: self.write_control}
 
     def write_data(self, value: int) -> None:
-        address = self.address
         self._buffer = value  # reads and writes share it
         self._latched = False
-        if self._memory.watch[address]:
-            if self.on_write.callbacks:
-                self._tell_write(value)
-            self._write_watched(address, value)
-        else:
-            self.vram[address] = value
-            self.address = address + 1
+        if self.on_write.callbacks:
+            self._tell_write(value)
+        self._write_byte(self.address, value)
 
-    def _write_watched(self, address: int, value: int) -> None:
-        if self.vram[address] != value:
-            now = self._clock.now()
-            if now >= self.next_event:
-                self._now(now)
-            self._memory.write(address, value, now)
+    def _write_byte(self, address: int, value: int) -> None:
+        if self.vram[address] != value and self._memory.is_timed(address, address + 1):
+            self._memory.write(address, value, self._now())
+        self.vram[address] = value
         self.address = address + 1 if ~address & 0x3FFF else self._wrap(address)
 
     def _tell_write(self, value: int) -> None:
@@ -312,7 +305,7 @@ class Vdp(Device):
         """The address after the last one of a 16 KB bank."""
         return 0
 
-    def write_block(self, data: Data, first: int, step: int) -> None:
+    def write_block(self, data: bytes, first: int, step: int) -> None:
         """The same as writes to the data port at cycles `first`, `first + step`..."""
         if not self.on_write.callbacks:
             self._write_block(data, first, step)
@@ -321,23 +314,21 @@ class Vdp(Device):
             self._tell_write(value)
             self._write_block(data[at : at + 1], first + at * step, step)
 
-    def _write_block(self, data: Data, first: int, step: int) -> None:
+    def _write_block(self, data: bytes, first: int, step: int) -> None:
         if not data:
             return
         address = self.address
-        stop = address + len(data)
-        if self._memory.watch.find(1, address, stop) < 0:
-            self._memory.view[address:stop] = data
-            self.address = stop
-        elif stop > (end := (address | 0x3FFF) + 1):  # the address wraps or carries there
+        stop, end = address + len(data), (address | 0x3FFF) + 1
+        if stop > end:  # the address wraps or carries there
             room = end - address
             Vdp._write_block(self, data[:room], first, step)
             Vdp._write_block(self, data[room:], first + room * step, step)
+            return
+        if self._memory.is_timed(address, stop):
+            self._memory.write_block(address, data, self._now(first), step)
         else:
-            if first >= self.next_event:
-                self._now(first)
-            self._memory.write_block(address, data, first, step)
-            self.address = stop if stop < end else self._wrap(stop - 1)
+            self.vram[address:stop] = data
+        self.address = stop if stop < end else self._wrap(stop - 1)
         self._buffer, self._latched = data[-1], False
 
     def read_block(self, count: int, first: int, step: int) -> bytes:
@@ -386,7 +377,6 @@ class Vdp(Device):
         self.address, self._buffer, self.frame = state["address"], state["buffer"], state["frame"]
         self._latch, self._latched = state["latch"], state["latched"]
         self._sprites.status, self._sprites.checked = state["status"], state["checked"]
-        self._sprites.checker.forget()
         log = self._log
         log.settings = [tuple(change) for change in state["changes"]]
         log.last_settings = [tuple(change) for change in state["last_changes"]]

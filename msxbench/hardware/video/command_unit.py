@@ -5,19 +5,23 @@ works on, a check of sprite tables that it draws on, a change of mode, the end o
 """
 
 from msxbench.hardware.device import State
-from msxbench.hardware.video.access_windows import DISPLAY_OFF, SPRITES_OFF, SPRITES_ON, TICKS
-from msxbench.hardware.video.beam import MovableBeam
+from msxbench.hardware.video.access_windows import (
+    DISPLAY_OFF,
+    SPRITES_OFF,
+    SPRITES_ON,
+    AccessWindows,
+)
+from msxbench.hardware.video.beam import TICKS, MovableBeam
 from msxbench.hardware.video.canvas import SHAPES, Canvas
 from msxbench.hardware.video.commands import ARG, CLR, CMD, HMMC, LMMC, MXC
 from msxbench.hardware.video.engine import Engine
 from msxbench.hardware.video.history import FrameLog
-from msxbench.hardware.video.layout import GRAPHIC7, ScreenLayout
+from msxbench.hardware.video.layout import GRAPHIC7, SPRITE_PATTERNS, ScreenLayout
 from msxbench.hardware.video.sprite_status import SpriteStatus
 from msxbench.hardware.video.state import Fields
 from msxbench.hardware.video.vram import VideoMemory, from_planar, to_planar, v9938_chip_size
-from msxbench.msx.timing import LINE_CYCLES, LINE_TICKS
+from msxbench.msx.timing import LINE_CYCLES
 
-_DISPLAY_TICK = 202  # of a line: where the display period begins and ends
 _FULL_SIZE = 0x08  # VR in R#8
 # By register, the bits that matter to a command or to where the bytes of VRAM appear.
 COMMAND_BITS = {0: 0x0E, 1: 0x58, 5: 0xFF, 6: 0xFF, 8: 0x0A, 9: 0x82, 11: 0xFF, 18: 0xF0, 25: 0x40}
@@ -34,33 +38,20 @@ class CommandUnit:
     ) -> None:
         self._registers, self._beam, self._memory = registers, beam, memory
         self._sprites, self._log = sprites, log
-        self.engine = Engine(self._registers, self._windows_at)
+        self._windows = AccessWindows(beam)
+        self.engine = Engine(registers, self._windows)
         self.hits_sprites = False  # the command draws on the sprite tables
-        self.free_columns: set[int] = set()  # low address bytes that the command keeps out of
         self.room = 0  # how many bytes for R#44 can simply join the engine's backlog
-        self._windows = self._windows_before = DISPLAY_OFF
-        self._windows_change = 0  # the tick at which `_windows` takes over
         self._misses_vram = False  # the data port's address may not be the byte that it reaches
         self.review()
 
     def tick(self, cycle: int) -> int:
         return (cycle - self._beam.origin) * TICKS
 
-    def _windows_at(self, tick: int) -> tuple[int, int]:
-        start = (self._beam.top - self._beam.origin) * TICKS + _DISPLAY_TICK
-        if tick < start:
-            return DISPLAY_OFF, start
-        end = start + self._beam.lines * LINE_TICKS
-        if self._beam.missed_start:
-            return DISPLAY_OFF, end
-        if tick < self._windows_change:
-            return self._windows_before, min(end, self._windows_change)
-        return self._windows, end
-
     def write_idle(self, index: int, value: int) -> None:
         """To R#44 or R#45, while no command runs."""
         if index == CLR:
-            self.engine.hand_over(bytes([value]), 0, 0)
+            self.engine.hand_over(bytearray([value]), 0, 0)
             self._beam.status2_until = 0
         else:
             change, self._registers[ARG] = self._registers[ARG] ^ value, value
@@ -73,10 +64,9 @@ class CommandUnit:
         self.draw(now)
         if index == CMD and value >> 4 in (LMMC, HMMC):  # they draw a first unit at once
             self.check_sprites(now)
-            self._sprites.checker.forget()
         self._registers[index] = value
         if index == CLR:
-            engine.hand_over(bytes([value]), tick, 0)
+            engine.hand_over(bytearray([value]), tick, 0)
         elif index == CMD:
             engine.start(tick)
         else:
@@ -88,15 +78,15 @@ class CommandUnit:
         engine, layout = self.engine, self._memory.layout
         command = engine.command
         self.hits_sprites, self.room = False, 0
-        self.free_columns.clear()
         if command is not None:
-            for start, stop in layout.sprite_areas:
-                self.hits_sprites |= command.writes(start, stop)
-            if engine.pace is None and not (self.hits_sprites or self._log.recording):
+            if layout.sprites_enabled:
+                data, patterns = layout.sprite_data_start, layout.sprite_pattern_table
+                self.hits_sprites = command.writes(data, layout.sprite_data_stop)
+                self.hits_sprites |= command.writes(patterns, patterns + SPRITE_PATTERNS)
+            if engine.progress is None and not (self.hits_sprites or self._log.recording):
                 self.room = max(0, engine.wanted() - len(engine.backlog) - 1)
         self._misses_vram = layout.reach < 0x20000 or self._registers[ARG] & MXC != 0
         self._memory.awkward = command is not None or self._misses_vram
-        self._memory.choose_watch()
         self._beam.status2_until = 0
 
     def follow_recording(self) -> None:
@@ -111,7 +101,6 @@ class CommandUnit:
     def run(self, now: int) -> None:
         if self.hits_sprites:
             self.check_sprites(now)
-            self._sprites.checker.forget()
         self.engine.run((now - self._beam.origin) * TICKS)
         if self.engine.command is None:
             self.review()
@@ -129,15 +118,13 @@ class CommandUnit:
         for cycle in range(first, min(now, self._beam.end) + 1, LINE_CYCLES):
             self.engine.run(self.tick(cycle))
             self.engine.draw()
-            self._sprites.checker.forget()
             self._sprites.check(cycle)
 
     def finish_frame(self) -> None:
         engine = self.engine
         if self.hits_sprites:
             self.check_sprites(self._beam.end)
-            self._sprites.checker.forget()
-        engine.run(self._windows_at(self.tick(self._beam.end - 1))[1])
+        engine.run(self._windows.end_of(self.tick(self._beam.end - 1)))
         engine.draw()
         engine.replan()
         self.review()
@@ -153,11 +140,9 @@ class CommandUnit:
             self._memory.rewire(to_planar(vram) if layout.planar else vram, now)
         if resized or layout.mode != before.mode or index == 25:
             self.engine.use(self._canvas())
-        windows = self._display_windows()
-        if windows != self._windows:
-            if self.tick(now) >= self._windows_change:
-                self._windows_before = self._windows
-            self._windows, self._windows_change = windows, self.tick(self._beam.next_setup(now))
+        self._windows.change(
+            self._display_windows(), self.tick(now), self.tick(self._beam.next_setup(now))
+        )
         self.engine.replan()
         self.review()
 
@@ -181,22 +166,24 @@ class CommandUnit:
             return False
         if command is None:
             return True
-        if command.is_beside(address, address + count):
-            self.free_columns.add(address & 0xFF)
-            return True
-        return not command.touches(address, address + count)
+        stop = address + count
+        return command.is_beside(address, stop) or not command.touches(address, stop)
 
     def take_windows(self, count: int, first: int, step: int) -> None:
+        """The CPU accesses VRAM at cycles `first`, `first + step`..., and the command must wait."""
         engine = self.engine
-        if engine.pace is not None:
-            tick = self.tick(first)
-            engine.cpu_accesses += range(tick, tick + count * step * TICKS, step * TICKS)
+        for at in range(count):
+            if engine.progress is None:
+                return
+            engine.give_way(self.tick(first + at * step))
+            if engine.command is None:
+                self.review()
 
     def save(self) -> State:
         return {
             "engine": self.engine.save(),
-            "slots_before": self._windows_before,
-            "slots_change": self._windows_change,
+            "slots_before": self._windows.before,
+            "slots_change": self._windows.changes_at,
         }
 
     def check(self, fields: Fields, registers: bytes) -> None:
@@ -205,7 +192,10 @@ class CommandUnit:
         fields.number("slots_change", 0)
 
     def load(self, state: State) -> None:
-        self._windows_before, self._windows_change = state["slots_before"], state["slots_change"]
-        self._windows = self._display_windows()
+        self._windows.before, self._windows.changes_at = (
+            state["slots_before"],
+            state["slots_change"],
+        )
+        self._windows.after = self._display_windows()
         self.engine.load(state["engine"], self._canvas())
         self.review()

@@ -4,9 +4,6 @@ A command works from the registers as they stand, so one that is rewritten in mi
 course. Expansion RAM is not fitted: it reads as ones, and what is written to it is lost.
 """
 
-from collections.abc import Sequence
-from struct import Struct
-
 from msxbench.hardware.video.canvas import Canvas
 
 POINT, PSET, SRCH, LINE, LMMV, LMMM, LMCM, LMMC, HMMV, HMMM, YMMM, HMMC = range(4, 16)
@@ -14,8 +11,6 @@ POINT, PSET, SRCH, LINE, LMMV, LMMM, LMCM, LMMC, HMMV, HMMM, YMMM, HMMC = range(
 SX, SY, DX, DY, NX, NY, CLR, ARG, CMD = 32, 34, 36, 38, 40, 42, 44, 45, 46
 # The bits of ARG.
 MAJ, EQ, DIX, DIY, MXS, MXD, MXC = 0x01, 0x02, 0x04, 0x08, 0x10, 0x20, 0x40
-
-_COORDINATES = Struct("<6H")
 
 # The least ticks after each VRAM access for one pixel or byte, and after the last of a row.
 GAPS = {
@@ -48,8 +43,9 @@ class Command:
 
     def __init__(self, canvas: Canvas, registers: bytearray, counters: Counters, new: bool) -> None:
         self.canvas, self.registers, self.counters = canvas, registers, counters
-        words: tuple[int, ...] = _COORDINATES.unpack_from(registers, SX)
-        self.sx, self.sy, self.dx, self.dy, self.nx, self.ny = words
+        self.sx, self.sy = self._word(SX), self._word(SY)
+        self.dx, self.dy = self._word(DX), self._word(DY)
+        self.nx, self.ny = self._word(NX), self._word(NY)
         self.color, self.arg = registers[CLR], registers[ARG]
         self.code, self.operation = registers[CMD] >> 4, registers[CMD] & 15
         self.tx = -1 if self.arg & DIX else 1
@@ -81,6 +77,9 @@ class Command:
         """Whether it surely keeps out of the columns of these addresses, on every line."""
         return False
 
+    def _word(self, index: int) -> int:
+        return self.registers[index] | self.registers[index + 1] << 8
+
     def _store(self, index: int, word: int) -> None:
         self.registers[index], self.registers[index + 1] = word & 0xFF, word >> 8
 
@@ -89,7 +88,7 @@ class Command:
 
     def _plot(self, x: int, y: int) -> None:
         if not self.arg & MXD:
-            self.canvas.plot(x, y, self.color, self.operation)
+            self.canvas.fill(self.canvas.place(x, y), 1, 1, self.operation, self.color)
 
 
 class PointCommand(Command):
@@ -183,6 +182,11 @@ class BlockCommand(Command):
         self.rows = [self._width] * height
         self.rows[0] = counters.count
         self._y, self._source_y = self.dy, self.sy
+        self._fills: bool = code in (LMMV, HMMV)
+        if code in (LMMM, HMMM) and self.arg & MXS:
+            self._fills, self.color = True, 0xFF
+        if self._fills:
+            self._filler = bytearray([self.color]) * columns
 
     def is_beside(self, start: int, stop: int) -> bool:
         left = start % self.canvas.pitch
@@ -217,7 +221,8 @@ class BlockCommand(Command):
             ):
                 lines = units // count
             if not self.arg & MXD:
-                self._rectangle(counters.x, counters.source_x, count, lines)
+                for line in range(lines):
+                    self._draw(count, self._y + line * self.ty, self._source_y + line * self.ty)
             self._move(count, lines)
             units -= count * lines
 
@@ -239,68 +244,43 @@ class BlockCommand(Command):
             self._source_y = self._source_y + lines * self.ty & 1023
             self._store(SY, self._source_y)
 
-    def _left_edge(self, x: int, count: int) -> int:
-        return (x if self.tx > 0 else x - count + 1) % self._columns
+    def _first_byte(self, x: int, y: int, count: int) -> int:
+        return self.canvas.address(x if self.tx > 0 else x - count + 1, y)
 
-    def _rectangle(self, x: int, source_x: int, count: int, lines: int) -> None:
-        canvas, code = self.canvas, self.code
-        rows = canvas.rows(self._y, lines, self.ty)
-        x, source_x = self._left_edge(x, count), self._left_edge(source_x, count)
-        lost = self._copies and self.arg & MXS and code != YMMM
-        if code == HMMV or (lost and code == HMMM):
-            canvas.put_bytes(rows, x, bytes([0xFF if lost else self.color]) * count)
-            return
-
-        # Done one at a time, a unit can change the source of a later one, or a line come twice.
-        sources = canvas.rows(self._source_y, lines, self.ty)
-        behind = (rows[0] - sources[0]) * self.ty % canvas.reach // canvas.pitch
-        if code == LMMV or lost:
-            batch = canvas.reach // canvas.pitch
-            for at in range(0, lines, batch):
-                color = 0xFF if lost else self.color
-                canvas.fill(rows[at : at + batch], x, count, color, self.operation)
-        elif behind == 0 and 0 < (x - source_x) * self.tx < count:
-            self._smear(rows, x, source_x, count)
-        elif code != LMMM:
-            canvas.copy_bytes(rows, x, count, sources, source_x)
+    def _draw(self, count: int, y: int, source_y: int) -> None:
+        canvas, x, source_x, tx = self.canvas, self.counters.x, self.counters.source_x, self.tx
+        if self.code >= HMMV:
+            start = self._first_byte(x, y, count)
+            source = self._first_byte(source_x, source_y, count)
+            if self._fills:
+                canvas.put_bytes(start, count, self._filler, 0)
+            elif 0 < (start - source) * tx < count:  # each byte is the source of a later one
+                for done in range(count):
+                    at = done if tx > 0 else count - 1 - done
+                    canvas.put_bytes(start + at, 1, canvas.vram, source + at)
+            else:
+                canvas.put_bytes(start, count, canvas.vram, source)
+        elif self._fills:
+            canvas.fill(canvas.place(x, y), count, tx, self.operation, self.color)
         else:
-            batch = behind or canvas.reach // canvas.pitch
-            for at in range(0, lines, batch):
-                part = slice(at, at + batch)
-                canvas.copy(rows[part], x, count, sources[part], source_x, self.operation)
+            place, source = canvas.place(x, y), canvas.place(source_x, source_y)
+            canvas.blend(place, count, tx, self.operation, canvas.vram, source, tx * canvas.bits)
 
-    def _smear(self, rows: Sequence[int], x: int, source_x: int, count: int) -> None:
-        """Copy along lines onto their own sources, in pieces too short to overlap."""
-        piece = abs(x - source_x)
-        for done in range(0, count, piece):
-            size = min(piece, count - done)
-            at = done if self.tx > 0 else count - done - size
-            for row in rows:
-                if self.code == LMMM:
-                    self.canvas.copy([row], x + at, size, [row], source_x + at, self.operation)
-                else:
-                    self.canvas.copy_bytes([row], x + at, size, [row], source_x + at)
-
-    def receive(self, data: bytes) -> int:
+    def receive(self, data: bytearray) -> int:
         """LMMC and HMMC: take bytes from the CPU, and say how many were wanted."""
-        canvas, counters, used = self.canvas, self.counters, 0
+        canvas, used = self.canvas, 0
         while used < len(data) and self.lines_left:
-            part = data[used : used + counters.count]
+            x, count = self.counters.x, min(len(data) - used, self.counters.count)
             if self.arg & MXD:
                 pass
-            elif self.code == LMMC and len(part) == 1:
-                canvas.plot(counters.x, self._y, part[0], self.operation)
+            elif self.code == HMMC:
+                part: bytearray = data[used : used + count][:: self.tx]
+                canvas.put_bytes(self._first_byte(x, self._y, count), count, part, 0)
             else:
-                row, x = (
-                    self._y * canvas.pitch % canvas.reach,
-                    self._left_edge(counters.x, len(part)),
-                )
-                if self.code == HMMC:
-                    canvas.put_bytes((row,), x, part[:: self.tx])
-                else:
-                    canvas.put_pixels(row, x, part[:: self.tx], self.operation)
-            self._move(len(part), 1)
-            used += len(part)
+                place, source = canvas.place(x, self._y), 8 * used + 8 - canvas.bits
+                canvas.blend(place, count, self.tx, self.operation, data, source, 8)
+            self._move(count, 1)
+            used += count
         return used
 
     def send(self) -> None:

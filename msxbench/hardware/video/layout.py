@@ -1,6 +1,5 @@
 """What the control registers say about the screen: its mode, and where its tables lie in VRAM."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 
 # A mode is the bits M5 M4 M3 M2 M1.
@@ -30,116 +29,91 @@ SCREENS = {
     GRAPHIC7: 8,
 }
 LAYOUT_REGISTERS = 12  # R#0 to R#11
+SPRITE_PATTERNS = 0x800  # bytes
 
 
-@dataclass(frozen=True, slots=True, eq=False)
 class ScreenLayout:
-    """The VDP makes an address by ANDing an index, padded with ones, with a table's `_mask`.
+    """What R#0 to R#11 give. It never changes, and `layout_of` gives the same one each time.
 
-    So the low bits of a base register, which the manuals say to set, fold the table when clear.
+    The VDP makes an address by ANDing an index, padded with ones, with a table's `_mask`. So the
+    low bits of a base register, which the manuals say to set, fold the table when they are clear.
     """
 
-    mode: int
-    screen: int | None  # BASIC's number for the mode; None for the undocumented ones
-    enabled: bool
-    text: bool
-    bitmap: bool
-    planar: bool  # the two halves of VRAM take turns, byte by byte
-    yjk: bool  # four bytes of a planar screen are four pixels in the V9958's colours
-    direct_colors: bool  # a byte is a colour, and the palette is not used
-    width: int
-    reach: int  # how many bytes of VRAM can be addressed
-    name_mask: int
-    color_mask: int
-    pattern_mask: int
-    name_table: int  # in screens 5 to 8, the page on show
-    color_table: int
-    pattern_table: int
-    sprite_mode: int  # 1 or 2, and 0 in a screen without sprites
-    sprites_enabled: bool
-    sprite_attribute_table: int
-    sprite_attributes_alone: int  # the same, or -1 if the table lies among the patterns
-    sprite_color_mask: int
-    sprite_color_table: int
-    sprite_pattern_table: int
-    sprite_size: int  # 8 or 16, before magnification
-    sprite_scale: int
-    sprite_height: int
-    sprites_per_line: int
-    sprite_terminator: int  # the Y that hides a sprite and all after it
-    sprite_areas: tuple[tuple[int, int], ...]  # the starts and stops of the tables, if in use
-    transparent: bool  # colour 0 shows the backdrop
-    color0_collides: bool
+    def __init__(self, r: bytearray, v9938: bool, yjk: bool) -> None:
+        self.mode = mode = (r[0] & 0x0E) << 1 | (r[1] & 0x08) >> 2 | (r[1] & 0x10) >> 4
+        self.screen: int | None = SCREENS.get(mode)  # BASIC's number, if the mode is documented
+        self.enabled: bool = r[1] & 0x40 != 0
+        self.text: bool = mode in (TEXT1, TEXT2, TEXT1_BANKED)
+        self.bitmap: bool = mode >= GRAPHIC4
+        self.planar: bool = mode & 0x14 == 0x14  # the halves of VRAM take turns, byte by byte
+        self.yjk: bool = yjk and self.planar  # four bytes are four pixels in the V9958's colours
+        self.direct_colors: bool = mode == GRAPHIC7 and not self.yjk  # a byte is a colour
+        self.width = 512 if mode in (TEXT2, GRAPHIC5, GRAPHIC6) and not self.yjk else 256
+        # How many bytes can be addressed. VR=0 is for 16-kilobit memory chips.
+        self.reach = 0x20000 if r[8] & 0x08 or self.planar else 0x8000
+        self.transparent: bool = not r[8] & 0x20  # colour 0 shows the backdrop
+        self.color0_collides: bool = not (v9938 and self.transparent)
+        self._place_tables(r, v9938)
+        self._place_sprites(r, v9938)
+
+    def _place_tables(self, r: bytearray, v9938: bool) -> None:
+        mode, last = self.mode, self.reach - 1
+        self.name_mask = (r[2] << 10 | 0x3FF) & last
+        self.color_mask = (r[10] << 14 | r[3] << 6 | 0x3F) & last
+        self.pattern_mask = (r[4] << 11 | 0x7FF) & last
+        if mode == GRAPHIC2 and not v9938:
+            self.pattern_mask &= self.color_mask | ~0x7FF  # the TMS9918's R#3 folds these as well
+        name_size, color_size, pattern_size = 0x400, 0x40, 0x800
+        if self.planar:
+            name_size, self.name_mask = 0x10000, self.name_mask << 1 & last | 1
+        elif self.bitmap:
+            name_size = 0x8000
+        elif mode == TEXT2:
+            name_size, color_size = 0x1000, 0x200
+        elif mode in (GRAPHIC2, GRAPHIC3, TEXT1_BANKED, MULTICOLOR_BANKED):
+            color_size = pattern_size = 0x2000
+        self.name_table = self.name_mask & -name_size  # in screens 5 to 8, the page on show
+        self.color_table = self.color_mask & -color_size
+        self.pattern_table = self.pattern_mask & -pattern_size
+
+    def _place_sprites(self, r: bytearray, v9938: bool) -> None:
+        mode, base = self.mode, (r[11] << 15 | r[5] << 7) & self.reach - 1
+        self.sprite_mode = 0  # in a screen without sprites
+        self.sprites_per_line = 4
+        self.sprite_terminator = 208  # the Y that hides a sprite and all after it
+        self.sprite_attribute_table = base
+        if mode in (GRAPHIC1, GRAPHIC2, MULTICOLOR) or (mode == MULTICOLOR_BANKED and not v9938):
+            self.sprite_mode = 1
+        elif mode in (GRAPHIC3, GRAPHIC4, GRAPHIC5, GRAPHIC6, GRAPHIC7):
+            self.sprite_mode, self.sprites_per_line, self.sprite_terminator = 2, 8, 216
+            self.sprite_attribute_table = base & ~0x180
+        self.sprites_enabled: bool = self.enabled and self.sprite_mode != 0 and not r[8] & 0x02
+        self.sprite_color_mask = (base | 0x7F) & ~0x200
+        self.sprite_color_table = base & ~0x3FF  # in sprite mode 2, where the attributes follow it
+        self.sprite_pattern_table = r[6] << 11 & self.reach - 1
+        self.sprite_size = 16 if r[1] & 0x02 else 8  # before magnification
+        self.sprite_scale = 2 if r[1] & 0x01 else 1
+        self.sprite_height = self.sprite_size * self.sprite_scale
+        # The addresses of the attributes and colours together.
+        self.sprite_data_start = self.sprite_color_table if self.sprite_mode == 2 else base
+        self.sprite_data_stop = self.sprite_data_start + (0x280 if self.sprite_mode == 2 else 0x80)
+
+    def sprite_colors(self, number: int) -> int:
+        """Where the 16 colour bytes of a sprite start, in sprite mode 2."""
+        return (self.sprite_color_table | number << 4) & self.sprite_color_mask
+
+    def has_sprites_in(self, start: int, stop: int) -> bool:
+        """Whether any of these addresses is in a sprite table that is in use."""
+        if not self.sprites_enabled:
+            return False
+        if start < self.sprite_data_stop and self.sprite_data_start < stop:
+            return True
+        return (
+            start < self.sprite_pattern_table + SPRITE_PATTERNS and self.sprite_pattern_table < stop
+        )
 
 
 @lru_cache(maxsize=256)
 def layout_of(registers: bytes, v9938: bool, yjk: bool = False) -> ScreenLayout:
-    """The layout that R#0 to R#11 give. `yjk` is that bit of R#25, which only drawing needs."""
-    r = registers
-    mode = (r[0] & 0x0E) << 1 | (r[1] & 0x08) >> 2 | (r[1] & 0x10) >> 4
-    planar = mode & 0x14 == 0x14
-    bitmap = mode >= GRAPHIC4
-    yjk = yjk and planar
-    reach = 0x1FFFF if r[8] & 0x08 or planar else 0x7FFF  # VR=0 is for 16-kilobit memory chips
-
-    name_mask = (r[2] << 10 | 0x3FF) & reach
-    color_mask = (r[10] << 14 | r[3] << 6 | 0x3F) & reach
-    pattern_mask = (r[4] << 11 | 0x7FF) & reach
-    if mode == GRAPHIC2 and not v9938:
-        pattern_mask &= color_mask | ~0x7FF  # on the TMS9918, R#3 folds the patterns as well
-    if planar:
-        name_mask = (name_mask << 1 | 1) & reach
-    thirds = mode in (GRAPHIC2, GRAPHIC3, TEXT1_BANKED, MULTICOLOR_BANKED)
-    name_size, color_size = (0x1000, 0x200) if mode == TEXT2 else (0x400, 0x40)
-    if bitmap:
-        name_size = 0x10000 if planar else 0x8000
-    if thirds:
-        color_size = 0x2000
-
-    if mode in (GRAPHIC1, GRAPHIC2, MULTICOLOR) or (mode == MULTICOLOR_BANKED and not v9938):
-        sprite_mode = 1
-    else:
-        sprite_mode = 2 if mode in (GRAPHIC3, GRAPHIC4, GRAPHIC5, GRAPHIC6, GRAPHIC7) else 0
-    sprites = (r[11] << 15 | r[5] << 7) & reach
-    enabled = bool(r[1] & 0x40)
-    transparent = not r[8] & 0x20
-    sprites_enabled = enabled and sprite_mode != 0 and not r[8] & 0x02
-    attributes = sprites & ~0x180 if sprite_mode == 2 else sprites
-    sprite_patterns = r[6] << 11 & reach
-    colors = sprites & ~0x3FF  # in sprite mode 2, where the attributes follow them
-    tables = (colors, colors + 0x280) if sprite_mode == 2 else (sprites, sprites + 128)
-    areas = (sprite_patterns, sprite_patterns + 0x800), tables
-
-    return ScreenLayout(
-        mode=mode,
-        screen=SCREENS.get(mode),
-        enabled=enabled,
-        text=mode in (TEXT1, TEXT2, TEXT1_BANKED),
-        bitmap=bitmap,
-        planar=planar,
-        yjk=yjk,
-        direct_colors=mode == GRAPHIC7 and not yjk,
-        width=512 if mode in (TEXT2, GRAPHIC5, GRAPHIC6) and not yjk else 256,
-        reach=reach + 1,
-        name_mask=name_mask,
-        color_mask=color_mask,
-        pattern_mask=pattern_mask,
-        name_table=name_mask & -name_size,
-        color_table=color_mask & -color_size,
-        pattern_table=pattern_mask & -(0x2000 if thirds else 0x800),
-        sprite_mode=sprite_mode,
-        sprites_enabled=sprites_enabled,
-        sprite_attribute_table=attributes,
-        sprite_attributes_alone=-1 if attributes & -0x800 == sprite_patterns else attributes,
-        sprite_color_mask=(sprites | 0x7F) & ~0x200,
-        sprite_color_table=colors,
-        sprite_pattern_table=sprite_patterns,
-        sprite_size=16 if r[1] & 0x02 else 8,
-        sprite_scale=2 if r[1] & 0x01 else 1,
-        sprite_height=(16 if r[1] & 0x02 else 8) << (r[1] & 0x01),
-        sprites_per_line=8 if sprite_mode == 2 else 4,
-        sprite_terminator=216 if sprite_mode == 2 else 208,
-        sprite_areas=areas if sprites_enabled else (),
-        transparent=transparent,
-        color0_collides=not (v9938 and transparent),
-    )
+    """`yjk` is that bit of R#25, which only drawing needs."""
+    return ScreenLayout(bytearray(registers.ljust(LAYOUT_REGISTERS, b"\0")), v9938, yjk)

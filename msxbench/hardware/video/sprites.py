@@ -29,14 +29,9 @@ def list_sprites(
         y, x, pattern, color = vram[table + 4 * number : table + 4 * number + 4]
         shown = shown and y != layout.sprite_terminator
         if layout.sprite_mode == 2:
-            color = vram[color_address(layout, number)]
+            color = vram[layout.sprite_colors(number)]
         y = (y + 1 - scroll + 31 & 255) - 31
         x -= 32 if color & EARLY_CLOCK else 0
         visible = shown and -height < y < lines and -height < x
         sprites.append(Sprite(x, y, pattern, color & 15, visible))
     return sprites
-
-
-def color_address(layout: ScreenLayout, number: int) -> int:
-    """Where the 16 colour bytes of a sprite start, in sprite mode 2."""
-    return (layout.sprite_color_table | number << 4) & layout.sprite_color_mask

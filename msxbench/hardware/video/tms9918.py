@@ -1,12 +1,9 @@
 """The TMS9918A (60 Hz) and TMS9929A (50 Hz) of the MSX1. External video is not emulated."""
 
-from collections.abc import Callable
-
 from msxbench.hardware.device import Clock
 from msxbench.hardware.video.beam import Beam
 from msxbench.hardware.video.chip import Vdp
 from msxbench.hardware.video.vram import tms9918_chip_size
-from msxbench.msx.ports import VDP_CONTROL, VDP_DATA
 
 
 class Tms9918(Vdp):
@@ -15,29 +12,27 @@ class Tms9918(Vdp):
     def __init__(self, hz: int, clock: Clock, at_vsync: bool) -> None:
         super().__init__(0x4000, bytearray(8), Beam(hz, at_vsync), clock)
 
-    def outputs(self) -> dict[int, Callable[[int], None]]:
-        return {VDP_DATA: self.write_data, VDP_CONTROL: self.write_control}
-
     def write_control(self, value: int) -> None:
         # Both bytes go straight into the address, even when they are meant for a register.
         if not self._latched:
-            if self.on_latch.callbacks:
-                self.on_latch.emit(value)
+            for tell_latch in self.on_latch.callbacks:
+                tell_latch(value)
             self._latched = True
             self._latch = value
             self.address = self.address & 0x3F00 | value
             return
         self._latched = False
         address = (value & 0x3F) << 8 | self._latch
-        if value < 0x80 and self.on_address.callbacks:
-            self.on_address.emit(address, value >= 0x40)
+        if value < 0x80:
+            for tell_address in self.on_address.callbacks:
+                tell_address(address, value >= 0x40)
         self.address = address
         if value >= 0x80:
             index = value & 7
             if value > 0x87:
                 self.on_missing_register.emit(value & 0x7F)
-            if self.on_register.callbacks:
-                self.on_register.emit(index, self._latch)
+            for tell_register in self.on_register.callbacks:
+                tell_register(index, self._latch)
             value = self._latch & self.register_masks[index]
             if value != self.registers[index]:
                 self._change_register(index, value, self._now())

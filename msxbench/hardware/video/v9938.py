@@ -6,16 +6,15 @@ Not emulated: the mouse and light pen, external video, the colour bus and expans
 from collections.abc import Callable
 
 from msxbench.hardware.device import Clock, State
-from msxbench.hardware.video.access_windows import TICKS
-from msxbench.hardware.video.beam import HORIZONTAL_RETRACE, LINE_INTERRUPT, MovableBeam
-from msxbench.hardware.video.chip import Vdp
+from msxbench.hardware.video.beam import HORIZONTAL_RETRACE, LINE_INTERRUPT, TICKS, MovableBeam
+from msxbench.hardware.video.chip import PRESENT, Vdp
 from msxbench.hardware.video.command_unit import COMMAND_BITS, CommandUnit
 from msxbench.hardware.video.commands import ARG, CLR, CMD, MXC, SRCH, SX
 from msxbench.hardware.video.engine import COMMAND_EXECUTING
 from msxbench.hardware.video.history import PALETTE, PALETTE_MASKS, VideoFrame, adjustment
-from msxbench.hardware.video.sprite_status import FRAME_FLAG, MOST_LINES, Data
+from msxbench.hardware.video.sprite_status import FRAME_FLAG, MOST_LINES
 from msxbench.hardware.video.state import Fields
-from msxbench.msx.ports import VDP_CONTROL, VDP_DATA, VDP_INDIRECT, VDP_PALETTE
+from msxbench.msx.ports import VDP_CONTROL, VDP_INDIRECT, VDP_PALETTE
 from msxbench.msx.timing import LINE_CYCLES
 
 _POWER_ON_PALETTE = bytes.fromhex(
@@ -46,20 +45,14 @@ class V9938(Vdp):
         super().__init__(0x20000, registers, self._beam, clock)
         self._commands = CommandUnit(registers, self._beam, self._memory, self._sprites, self._log)
         self._engine = self._commands.engine
+        self._masks: bytes = self.register_masks  # a compiled class is slow to find its own
         self.palette[:] = _POWER_ON_PALETTE
         self._palette_latched = False
         self._status2 = 0  # without HR; good until the beam's `status2_until`
 
-    def inputs(self) -> dict[int, Callable[[], int]]:
-        return {VDP_DATA: self.read_data, VDP_CONTROL: self.read_status}
-
     def outputs(self) -> dict[int, Callable[[int], None]]:
-        return {
-            VDP_DATA: self.write_data,
-            VDP_CONTROL: self.write_control,
-            VDP_PALETTE: self.write_palette,
-            VDP_INDIRECT: self.write_indirect,
-        }
+        own = {VDP_PALETTE: self.write_palette, VDP_INDIRECT: self.write_indirect}
+        return super().outputs() | own
 
     # Time
 
@@ -91,8 +84,8 @@ class V9938(Vdp):
 
     def write_control(self, value: int) -> None:
         if not self._latched:
-            if self.on_latch.callbacks:
-                self.on_latch.emit(value)
+            for tell_latch in self.on_latch.callbacks:
+                tell_latch(value)
             self._latched = True
             self._latch = value
             return
@@ -101,8 +94,8 @@ class V9938(Vdp):
             self.registers[15] = self._latch & 15
         elif value < 0x80:
             address = self.address & 0x1C000 | (value & 0x3F) << 8 | self._latch
-            if self.on_address.callbacks:
-                self.on_address.emit(address, value >= 0x40)
+            for tell_address in self.on_address.callbacks:
+                tell_address(address, value >= 0x40)
             self.address = address
             if value < 0x40:
                 self._read_ahead()
@@ -113,8 +106,8 @@ class V9938(Vdp):
         return port == VDP_CONTROL and (value == 0x8F or not self._latched)
 
     def write_palette(self, value: int) -> None:
-        if self.on_palette.callbacks:
-            self.on_palette.emit(self.registers[16], value)
+        for callback in self.on_palette.callbacks:
+            callback(self.registers[16], value)
         self._palette_latched = not self._palette_latched
         if self._palette_latched:
             self._latch = value  # the control port's latch, so an interrupt can spoil it
@@ -127,52 +120,33 @@ class V9938(Vdp):
             self._log.settings += [(now, PALETTE + i, palette[i]) for i in (at, at + 1)]
             palette[at], palette[at + 1] = red_blue, green
 
-    def write_indirect(self, value: int, now: int | None = None) -> None:
+    def write_indirect(self, value: int, now: int = PRESENT) -> None:
         self._latch = value
         registers = self.registers
         pointer = registers[17]
-        # Most of a command's bytes are simply stored.
-        if SX <= pointer < CLR and self._engine.command is None and not self.on_register.callbacks:
-            registers[pointer] = value & self.register_masks[pointer]
-        else:
-            self.write_register(pointer & 0x3F, value, now)
+        self.write_register(pointer & 0x3F, value, now)
         if pointer < 0x80:
             registers[17] = pointer + 1 & 0x3F
 
     def write_indirect_block(self, data: bytes, first: int, step: int) -> None:
         """The same as writes to port 9Bh at cycles `first`, `first + step`..."""
-        registers, engine = self.registers, self._engine
-        pointer, done = registers[17], 0
-        if engine.pace is not None and first < self.next_event:
-            self._commands.run(first)
-        command = engine.command
-        if self.on_register.callbacks:
-            pass  # they are told of each byte, below
-        elif command is None and SX <= pointer < CLR:
-            done = min(len(data), CLR - pointer)
-            if len(data) > ARG - pointer and not (data[ARG - pointer] ^ registers[ARG]) & MXC:
-                done = CMD - pointer
-                engine.hand_over(data[CLR - pointer : ARG - pointer], 0, 0)
-                self._beam.status2_until = 0
-            masks = int.from_bytes(self.register_masks[pointer : pointer + done])
-            registers[pointer : pointer + done] = (int.from_bytes(data[:done]) & masks).to_bytes(
-                done
-            )
-            registers[17] += done
-        elif pointer == 0x80 | CLR and data and engine.wanted() and not self._commands.hits_sprites:
-            done = len(data)
+        engine, commands = self._engine, self._commands
+        if engine.progress is not None and first < self.next_event:
+            commands.run(first)
+        is_stream = self.registers[17] == 0x80 | CLR and len(data) > 0 and engine.wanted() > 0
+        if is_stream and not commands.hits_sprites and not self.on_register.callbacks:
             engine.draw()
-            engine.hand_over(data, self._commands.tick(first), step * TICKS)
-            self._commands.review()
-        if done:
-            self._latch = data[done - 1]
-        for at in range(done, len(data)):
-            self.write_indirect(data[at], first + at * step)
+            engine.hand_over(bytearray(data), commands.tick(first), step * TICKS)
+            commands.review()
+            self._latch = data[-1]
+        else:
+            for at in range(len(data)):
+                self.write_indirect(data[at], first + at * step)
 
-    def write_register(self, index: int, value: int, now: int | None = None) -> None:
-        if self.on_register.callbacks:
-            self.on_register.emit(index, value)
-        registers, masked = self.registers, value & self.register_masks[index]
+    def write_register(self, index: int, value: int, now: int = PRESENT) -> None:
+        for tell_register in self.on_register.callbacks:
+            tell_register(index, value)
+        registers, masked = self.registers, value & self._masks[index]
         if index >= SX:
             if index < CLR and self._engine.command is None:
                 registers[index] = masked
@@ -188,7 +162,7 @@ class V9938(Vdp):
             elif index == 16 and masked != registers[16]:
                 self._palette_latched = False
             registers[index] = masked
-        elif index > 23 and not self.register_masks[index]:
+        elif index > 23 and not self._masks[index]:
             bits, feature = _V9958_ONLY.get(index, (0, None))
             if value & bits:
                 self.unsupported = feature
@@ -201,7 +175,7 @@ class V9938(Vdp):
                 self._beam.restart_blink(self.frame, now)
             self._change_register(index, masked, now)
 
-    def _write_command_register(self, index: int, value: int, now: int | None) -> None:
+    def _write_command_register(self, index: int, value: int, now: int) -> None:
         if index == CMD and self.on_command.callbacks:
             self.on_command.emit(value)
         if index == CMD or self._engine.command is not None:
@@ -221,9 +195,7 @@ class V9938(Vdp):
             beam.text = self.layout.text
             if beam.follow(index, change, now):
                 self._sprites.check(beam.top)
-                self._sprites.checked = (
-                    MOST_LINES  # a picture whose start was missed has no sprites
-                )
+                self._sprites.checked = MOST_LINES  # it has missed its start, so has no sprites
             if index == 0:
                 self._update_irq()
             elif index == 18 and change & 15:
@@ -241,8 +213,7 @@ class V9938(Vdp):
         self._engine.reconsider()
         self._commands.review()
 
-    def _watch_writes(self) -> None:
-        super()._watch_writes()
+    def _follow_recording(self) -> None:
         self._commands.follow_recording()
 
     def _wrap(self, address: int) -> int:
@@ -255,32 +226,20 @@ class V9938(Vdp):
         if not self.registers[ARG] & MXC:
             super()._tell_write(value)
 
-    def _write_watched(self, address: int, value: int) -> None:
-        memory, commands, engine = self._memory, self._commands, self._engine
-        if not memory.awkward:
-            Vdp._write_watched(self, address, value)
-        elif address & 0xFF in commands.free_columns or commands.is_apart(address, 1):
-            now = self._clock.now()
-            if now >= self.next_event:
-                self._now(now)
-            if engine.pace is not None:
-                engine.cpu_accesses.append((now - self._beam.origin) * TICKS)
-            if self._log.recording or memory.sprite_watch[address]:
-                Vdp._write_watched(self, address, value)
-            else:
-                self.vram[address] = value
-                self.address = address + 1
-        else:
-            self._access(value, self._now())
+    def _write_byte(self, address: int, value: int) -> None:
+        if self._memory.awkward:
+            if not self._commands.is_apart(address, 1):
+                self._access(value, self._now())
+                return
+            self._commands.take_windows(1, self._now(), 1)
+        Vdp._write_byte(self, address, value)
 
     def _read_ahead(self) -> int:
-        return (
-            self._read_block(1, self._now(), 1)[0]
-            if self._memory.awkward
-            else Vdp._read_ahead(self)
-        )
+        if self._memory.awkward:
+            return self._read_block(1, self._now(), 1)[0]
+        return Vdp._read_ahead(self)
 
-    def _write_block(self, data: Data, first: int, step: int) -> None:
+    def _write_block(self, data: bytes, first: int, step: int) -> None:
         if self._memory.awkward:
             if not self._commands.is_apart(self.address, len(data)):
                 for at, value in enumerate(data):
@@ -342,12 +301,9 @@ class V9938(Vdp):
     def read_status(self) -> int:
         register = self.registers[15]
         if register == 0:
-            return self._read_status0()
+            return Vdp.read_status(self)
         self._latched = False
-        now = self._clock.now()
-        if register == 2 and now < self._beam.status2_until:
-            return self._status2 | self._beam.retrace[now % LINE_CYCLES]
-        now = self._now(now)
+        now = self._now()
         value = self._status_at(register, now)
         if register == 1 and self._beam.line_flag:
             self._beam.line_flag = False
@@ -362,19 +318,9 @@ class V9938(Vdp):
         return self._status_at(register, self._now()) if register else super().peek_status()
 
     def _status_at(self, register: int, now: int) -> int:
-        engine = self._engine
         if register == 2:
             if now >= self._beam.status2_until:
-                if (
-                    engine.pace is not None
-                    and (now - self._beam.origin) * TICKS > engine.busy_until()
-                ):
-                    self._commands.run(now)
-                flags, until = self._beam.status(self.frame, now)
-                until = min(until, self.next_event)
-                if engine.pace is not None:
-                    until = min(until, engine.busy_until() // TICKS + self._beam.origin + 1)
-                self._status2, self._beam.status2_until = 0x0C | flags | engine.status, until
+                self._renew_status2(now)
             return self._status2 | self._beam.retrace[now % LINE_CYCLES]
         if register == 1:
             return self._beam.line_status(now)[0] | self.identification
@@ -382,9 +328,18 @@ class V9938(Vdp):
             return 0xFF
         self._check_sprites(now)
         self._commands.draw(now)
-        (x, y), border = self._sprites.collision, engine.counters.source_x
+        (x, y), border = self._sprites.collision, self._engine.counters.source_x
         values = x, x >> 8 | 0xFE, y, y >> 8 | 0xFC, self.registers[CLR], border, border >> 8 | 0xFE
         return values[register - 3] & 0xFF
+
+    def _renew_status2(self, now: int) -> None:
+        engine, beam = self._engine, self._beam
+        if self._commands.tick(now) > engine.busy_until():
+            self._commands.run(now)
+        flags, until = beam.status(self.frame, now)
+        self._status2 = 0x0C | flags | engine.status()
+        last_busy = engine.busy_until() // TICKS + beam.origin
+        beam.status2_until = min(min(until, self.next_event), last_busy + 1)
 
     def steady_until(self, port: int, bits: int = 0xFF) -> int:
         register = self.registers[15]
@@ -392,15 +347,13 @@ class V9938(Vdp):
             return 0
         now = self._now()
         if register == 0:
-            return (
-                0
-                if self._commands.hits_sprites
-                else min(super().steady_until(port), self.next_event)
-            )
+            if self._commands.hits_sprites:
+                return 0
+            return min(Vdp.steady_until(self, port), self.next_event)
         if register == 1:
-            return (
-                0 if self._beam.line_flag else min(self._beam.line_status(now)[1], self.next_event)
-            )
+            if self._beam.line_flag:
+                return 0
+            return min(self._beam.line_status(now)[1], self.next_event)
         self._status_at(2, now)
         if bits & HORIZONTAL_RETRACE:
             return min(self._beam.status2_until, self._beam.retrace_changes(now))
@@ -427,7 +380,7 @@ class V9938(Vdp):
         self.palette[:], self._palette_latched = state["palette"], state["palette_latched"]
         self.unsupported = state["unsupported"] or None
         self._sprites.collision = state["collision_x"], state["collision_y"]
-        self._sprites.checker.scroll = self.registers[23]
+        self._sprites.scanner.scroll = self.registers[23]
         self._beam.text = self.layout.text
         self._beam.plan_retrace()
         self.next_event = self._beam.first_event()

@@ -6,7 +6,6 @@ from msxbench.analysis.checks.base import Check, FinishedRun
 from msxbench.analysis.checks.chips.sieves import SpriteSieve
 from msxbench.analysis.checks.chips.sprite_source import placing_line
 from msxbench.analysis.checks.findings import Finding, FindingKind
-from msxbench.hardware.video.sprites import color_address
 from msxbench.runtime.backtrace import StackSnapshot
 
 SPRITE_OVERFLOW = FindingKind(
@@ -85,5 +84,5 @@ class SpriteOverflow(Check):
         if layout.sprite_mode == 1:
             at, rows = entry + 3, 1
         else:
-            at, rows = color_address(layout, number), 16
+            at, rows = layout.sprite_colors(number), 16
         return any(vram[pattern : pattern + size]) and any(c & 15 for c in vram[at : at + rows])
