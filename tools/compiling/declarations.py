@@ -6,7 +6,7 @@ from functools import cache
 
 from tools.compiling.sources import COMPILED, Class, Module, Scope, module, nodes_of
 
-_NUMBERS = {"int": "Py_ssize_t", "bool": "bint"}
+_NUMBERS = {"int": "Py_ssize_t", "bool": "bint", "float": "double"}
 _LARGE_NUMBERS = ("Bits",)
 _CONTAINERS = ("bytes", "bytearray", "tuple", "list", "dict", "set")
 POINTERS = {

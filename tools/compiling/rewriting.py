@@ -44,7 +44,7 @@ def _bounds(node: ast.expr) -> list[ast.expr]:
 
 
 def _as_call(statement: ast.AST, function: str, parts: list[ast.expr]) -> list[Edit]:
-    """Make a statement or expression of one line into a call that has these parts of it as arguments."""
+    """Make something of one line into a call that has these parts of it as arguments."""
     line = statement.lineno
     starts = [statement.col_offset, *(part.end_col_offset for part in parts)]
     stops = [*(part.col_offset for part in parts), statement.end_col_offset]

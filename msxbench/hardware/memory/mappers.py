@@ -27,11 +27,12 @@ class Cartridge(SlotDevice):
         self.chip = Chip("cartridge", len(image), image)
         self.sram_chip = Chip("sram", mapper.sram_size)
         self._empty = empty
-        self._register_from = {
-            start: register
-            for register, addresses in enumerate(mapper.registers)
-            for start in addresses[::_REGISTER_SPACING]
-        }
+        self._rom_banks: int = self.chip.count
+        self._windows: list[list[int]] = [list(windows) for windows in mapper.windows]
+        self._register_in: list[int | None] = [None] * (0x10000 // _REGISTER_SPACING)
+        for register, addresses in enumerate(mapper.registers):
+            for start in addresses[::_REGISTER_SPACING]:
+                self._register_in[start // _REGISTER_SPACING] = register
         # A number past the end loses its top bits. If the size is no power of two, as in openMSX.
         self._mask: int = mapper.bank_mask or (self.chip.count - 1) | (self.banks_per_register - 1)
         self._past_the_end = 1 << (self.chip.count - 1).bit_length()
@@ -40,28 +41,28 @@ class Cartridge(SlotDevice):
             self._place(register, value)
 
     def register_at(self, address: int) -> int | None:
-        return self._register_from.get(address - address % _REGISTER_SPACING)
+        return self._register_in[address // _REGISTER_SPACING]
 
     def _rom(self, number: int) -> Bank:
-        if number >= self.chip.count:
+        if number >= self._rom_banks:
             number &= self._mask
-        return self.chip[number] if number < self.chip.count else self._empty
+        return self.chip[number] if number < self._rom_banks else self._empty
 
     def _place(self, register: int, value: int) -> None:
         """A register of a 16 KB mapper chooses two of our 8 KB banks."""
         count = self.banks_per_register
-        for window in self.mapper.windows[register]:
+        for window in self._windows[register]:
             self.banks[window] = self._rom(count * value + window % count)
 
     def _select(self, register: int, value: int) -> None:
         if value != self.selected[register]:
             self.selected[register] = value
             self._place(register, value)
-            self.slots.update(self, self.mapper.windows[register])
+            self.slots.update(self, self._windows[register])
 
     def page_in(self, number: int, window: int) -> None:
         """Set whichever register makes a window show an 8 KB bank of the ROM."""
-        for register, windows in enumerate(self.mapper.windows):
+        for register, windows in enumerate(self._windows):
             if window in windows:
                 self._select(register, number // self.banks_per_register)
 

@@ -113,7 +113,8 @@ class CommandPace:
     """
 
     def __init__(self, windows: int, gaps: tuple[int, ...], row_gap: int) -> None:
-        self._steps, self._least_gap = len(gaps), int(min(gaps))
+        self._steps = len(gaps)
+        self._least_gap: int = min(gaps)
         self._row_waits = waits(windows, row_gap)
         self._cpu_waits, self._next_waits = waits(windows, _CPU_DELAY), waits(windows, 1)
         self._table = array("i", [ticks for gap in gaps for ticks in waits(windows, gap)] * _LEVELS)

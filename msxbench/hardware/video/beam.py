@@ -45,9 +45,11 @@ class Beam:
     def __init__(self, hz: int, at_vsync: bool) -> None:
         self.hz, self.lines = hz, 192
         height = self.lines * LINE_CYCLES + LEFT_BORDER
-        self.top = top_line(hz, self.lines) * LINE_CYCLES if at_vsync else FRAME_CYCLES[hz] - height
+        self.top: int = FRAME_CYCLES[hz] - height
+        if at_vsync:
+            self.top = top_line(hz, self.lines) * LINE_CYCLES
         self.end = self.top + height
-        self.last_top = self.top - FRAME_CYCLES[hz]
+        self.last_top: int = self.top - FRAME_CYCLES[hz]
         self._setup = LINE_SETUP
 
     def line_at(self, cycle: int) -> int:

@@ -51,7 +51,7 @@ class CommandUnit:
     def write_idle(self, index: int, value: int) -> None:
         """To R#44 or R#45, while no command runs."""
         if index == CLR:
-            self.engine.hand_over(bytearray([value]), 0, 0)
+            self.engine.hand_over_idle(value)
             self._beam.status2_until = 0
         else:
             change, self._registers[ARG] = self._registers[ARG] ^ value, value

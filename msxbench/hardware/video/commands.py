@@ -186,7 +186,7 @@ class BlockCommand(Command):
         if code in (LMMM, HMMM) and self.arg & MXS:
             self._fills, self.color = True, 0xFF
         if self._fills:
-            self._filler = bytearray([self.color]) * columns
+            self._filler: bytearray = bytearray([self.color]) * columns
 
     def is_beside(self, start: int, stop: int) -> bool:
         left = start % self.canvas.pitch

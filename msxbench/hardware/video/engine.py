@@ -28,7 +28,7 @@ TRANSFER_READY = 0x80
 # their addresses.
 ChangeRecorder = Callable[[float, float, int, int], None]
 
-_paces: dict[int, CommandPace] = {}  # by command and windows; each takes a while to make
+_PACES: list[CommandPace | None] = [None] * 48  # by windows and command; they take a while to make
 
 
 class Engine:
@@ -40,6 +40,7 @@ class Engine:
         self.recorder: ChangeRecorder | None = None
         self._registers = registers
         self._windows = windows
+        self._paces: list[CommandPace | None] = _PACES
         self._canvas: Canvas | None = None
         self._ready = False
         self._handed_over = False  # the CPU has written R#44 or read S#7 since it was last used
@@ -68,7 +69,7 @@ class Engine:
         if self._canvas is None or code not in KINDS:
             self._stop()
             return
-        tick += waits(self._windows.at(tick), 0)[tick % LINE_TICKS]
+        tick = self._windows.first_from(tick)
         self._begin(True, tick, 0)
         if self.progress is None:
             self._ready = True
@@ -101,10 +102,10 @@ class Engine:
 
     def _pace(self, command: Command, tick: int) -> CommandPace:
         windows = self._windows.at(tick)
-        key = 16 * windows + command.code
-        pace = _paces.get(key)
+        pace = self._paces[16 * windows + command.code]
         if pace is None:
-            pace = _paces[key] = CommandPace(windows, *GAPS[command.code])
+            pace = CommandPace(windows, *GAPS[command.code])
+            self._paces[16 * windows + command.code] = pace
         return pace
 
     def busy_until(self) -> int:
@@ -166,14 +167,18 @@ class Engine:
         if progress.row == len(command.rows):
             self._stop()
 
+    def hand_over_idle(self, value: int) -> None:
+        """No command runs, so the byte waits for the next one."""
+        self._registers[CLR], self._handed_over, self._ready = value, True, False
+
     def hand_over(self, data: bytearray, tick: int, step: int) -> None:
         """The CPU writes these bytes to R#44, `step` ticks apart, or reads one from S#7."""
         command = self.command
-        self._registers[CLR] = data[-1]
-        self._handed_over = True
         if command is None:
-            self._ready = False
-        elif self.progress is not None:
+            self.hand_over_idle(data[-1])
+            return
+        self._registers[CLR], self._handed_over = data[-1], True
+        if self.progress is not None:
             self.reconsider()
         else:
             assert isinstance(command, BlockCommand)
