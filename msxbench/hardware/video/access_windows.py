@@ -75,6 +75,11 @@ class AccessWindows:
             return DISPLAY_OFF
         return self.before if tick < self.changes_at else self.after
 
+    def first_from(self, tick: int) -> int:
+        """The first window that is not before a tick."""
+        ahead: list[int] = waits(self.at(tick), 0)
+        return tick + ahead[tick % LINE_TICKS]
+
     def end_of(self, tick: int) -> int:
         """When the windows that are in force at a tick end."""
         start = self._picture_start()

@@ -12,12 +12,10 @@ from msxbench.hardware.video.access_windows import (
     AccessWindows,
     CommandPace,
     CommandProgress,
-    waits,
 )
 from msxbench.hardware.video.canvas import Canvas
 from msxbench.hardware.video.commands import CLR, CMD, GAPS, KINDS, BlockCommand, Command, Counters
 from msxbench.hardware.video.state import Fields
-from msxbench.msx.timing import LINE_TICKS
 
 # Status register 2.
 COMMAND_EXECUTING = 0x01
