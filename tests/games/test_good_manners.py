@@ -40,18 +40,18 @@ def headers(program):
     return found
 
 
+@pytest.mark.slow
 def test_check_finds_nothing(game):
     assert check(Machine(build(game)), frames=900).findings == []
 
 
-def test_no_check_fails_and_no_frame_overruns_on_a_tour(game):
+@pytest.mark.slow
+def test_no_check_fails_on_a_tour(game):
     machine = Machine(build(game))
     with Checker(machine) as checker:
         machine.run_until("skip_frame")
         for _ in tour(machine, game):
             machine.run_frames(1)
-            # Stricter than frame-overrun, which lets a game take its time with the display off.
-            assert machine.board.cpu.halted, f"frame {machine.frame} overran"
         checker.assert_clean(notes=True)
 
 
@@ -80,7 +80,7 @@ def test_every_routine_has_a_header(game):
 def repeat_calls(program, game):
     """Make some of the game's own calls again, with contracts on and only the declared inputs.
 
-    Returns the labels of the routines that the game never called.
+    No frame may overrun meanwhile. Returns the labels of the routines that the game never called.
     """
     routines = {label.address: (label, text) for label, text in headers(program).items()}
     machine, twin = Machine(program), Machine(program, contracts=True)
@@ -107,10 +107,13 @@ def repeat_calls(program, game):
                 twin.hold("space")
                 registers = {name: getattr(machine.registers, name) for name in names}
                 twin.call(label.name, interrupts=True, **registers)
+            if visits[program.symbols["skip_frame"]]:
+                # Stricter than frame-overrun, which lets a game take its time with the display off.
+                assert machine.board.cpu.halted, f"frame {machine.frame} overran"
     return [label for address, (label, _) in routines.items() if not visits[address]]
 
 
-def test_every_routine_keeps_to_its_header_when_the_game_calls_it(game):
+def test_every_routine_keeps_to_its_header_and_its_frame_on_a_tour(game):
     unvisited = repeat_calls(build(game), game)
     assert [label.name for label in unvisited if Path(label.span.path).parent.name == game] == []
 
