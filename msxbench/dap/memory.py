@@ -11,6 +11,7 @@ from msxbench.errors import UsageError
 from msxbench.runtime.memory import Bytes
 
 MOST_INSTRUCTIONS = 0x10000
+_LARGEST_NUMBER = 1 << 53  # that JavaScript counts exactly
 _VRAM = "vram:"
 _NO_INSTRUCTION = {"address": "-1", "instruction": "??", "presentationHint": "invalid"}
 
@@ -28,7 +29,7 @@ def locate(session: Session, arguments: Arguments, name: str) -> tuple[Bytes, in
 
 def read_memory(session: Session, arguments: Arguments) -> Json:
     space, start = locate(session, arguments, "memoryReference")
-    count = arguments.count("count", 1 << 53)
+    count = arguments.count("count", _LARGEST_NUMBER)
     if start < 0:
         return {"address": str(start), "unreadableBytes": min(count, -start)}
     size = max(min(count, len(space) - start), 0)

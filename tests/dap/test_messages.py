@@ -294,3 +294,9 @@ def test_a_fault_of_ours_is_reported_once_and_pauses(editor, tiny, monkeypatch, 
 def test_only_the_protocols_names_are_requests(editor):
     assert editor.refusal("step_in") == "the request 'step_in' is not supported"
     assert editor.refusal("x" * 61) == f"the request '{'x' * 60}' is not supported"
+
+
+def test_the_stop_on_entry_is_made_once(editor, tiny):
+    tiny.write_text(TINY.replace("jr loop", "jr start"))
+    editor.start(tiny)("continue", threadId=1)
+    assert editor.news(turns=1) == []

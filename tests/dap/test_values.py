@@ -89,3 +89,21 @@ def test_a_page_of_variables_starts_within_32_bits(session):
     assert shown(session, variables.FLAGS, start=2**32) == {}
     with pytest.raises(UsageError, match="'start' must be from 0 to 4294967296"):
         shown(session, variables.FLAGS, start=2**32 + 1)
+
+
+def test_the_stack_ends_with_memory_and_the_v9938_has_47_registers():
+    session = Session(SOURCE, model="msx2")
+    session.assign("sp", 0xFFFB)
+    assert list(shown(session, variables.STACK)) == ["sp+0", "sp+2"]
+    assert list(shown(session, variables.VDP))[-1] == "R#46"
+
+
+def test_each_array_opens_as_its_own_bytes_a_page_at_a_time(session):
+    number = Values(session).describe("buffer")["variablesReference"]
+    page = shown(session, number, start=3, count=2)
+    assert [each["evaluateName"] for each in page.values()] == ["[0xc030]", "[0xc031]"]
+
+
+def test_a_data_breakpoint_needs_a_name(session):
+    with pytest.raises(UsageError, match="'name' is missing"):
+        Values(session).data_breakpoint_info(Arguments({}))

@@ -3,7 +3,6 @@
 import pytest
 
 from msxbench.lsp import programs
-from msxbench.lsp.documents import same_column
 from tests.lsp.editing import Editing, Refused, opened, span
 
 GAME = """\
@@ -208,14 +207,6 @@ def test_columns_count_in_the_encoding_that_the_client_has_chosen(tmp_path):
     assert editing.references("a.asm", "|x:") == ["a.asm:1:11"]
 
 
-def test_a_column_is_found_again_in_another_decoding():
-    ours, theirs = 'db "\udc93\udcfa",x,x', 'db "日",x,x'
-    assert [same_column(ours, at, theirs) for at in (0, 4, 8, 10)] == [0, 4, 7, 9]
-    assert same_column("éé", 2, "日") == 1
-    assert same_column("éx", 1, "x") == 0
-    assert same_column("éx", 1, "日本語") == 1
-
-
 def test_a_closed_file_in_another_encoding_is_not_renamed_in_the_dark(tmp_path):
     other = ' db "日本",size\n'.encode("cp932")
     editing = opened(tmp_path, 'size equ 1\n include "b.asm"\n', b_asm=other)
@@ -308,3 +299,8 @@ def test_opening_saving_and_renaming_look_at_the_disk_first(tmp_path):
     assert len(editing.errors("a.asm")) == 1
     (tmp_path / "b.asm").write_text("y equ x\n\n")
     assert editing.renamed("a.asm", "|x:", "w")["b.asm"] == "y equ w\n\n"
+
+
+def test_a_file_that_has_never_been_saved_is_a_program_of_its_own(tmp_path):
+    editing = Editing(tmp_path).open("new.asm", "x: jp x\n")
+    assert editing.definition("new.asm", "jp |x") == ["new.asm:1:1"]

@@ -127,6 +127,7 @@ def test_long_code_and_data_are_cut_short(editing):
 def test_only_the_code_of_a_line_has_a_hover(editing):
     for marked in "  |adc", "adc a,WIDTH|", "ld b,100|", "0x005C|":
         assert parts(editing, marked), marked
+    assert parts(editing, "d|w 0x00A2") == parts(editing, "dw 0x00A2|")
     for marked in " | adc", "WIDTH  | ;", "is 1|0h", "Cou|nts", "o|rg", "ds 1\n|":
         assert parts(editing, marked) is None, marked
 
@@ -193,3 +194,17 @@ def test_an_include_has_no_cost_of_its_own(tmp_path):
     assert editing.about("inlayHint", "a.asm", range=span(0, 0, 0)) == []
     [hint] = editing.about("inlayHint", "b.asm", range=span(0, 0, 0))
     assert (hint["position"], hint["label"]) == ({"line": 0, "character": 4}, "5")
+
+
+def test_a_number_with_a_sign_is_a_part_of_the_code_but_the_bioses_data_is_no_entry(tmp_path):
+    editing = opened(tmp_path, " org 100h\n ld a,$10\n call 6")
+    assert parts(editing, "$1|0")[1] == "`3E 10`, 2 bytes at $0100"
+    assert len(parts(editing, "c|all")) == 4
+
+
+def test_a_macro_on_the_first_line_of_a_file_has_its_cost(tmp_path):
+    editing = opened(tmp_path, ' macro put\n nop\n endm\n include "b.asm"', b_asm=" put")
+    assert [hint["label"] for hint in editing.about("inlayHint", "b.asm", range=span(0, 0, 0))] == [
+        "5"
+    ]
+    assert editing.hover("b.asm", "p|ut").count("expansions") == 0

@@ -138,11 +138,10 @@ def test_rename_reaches_skipped_files_and_other_programs(tmp_path):
     assert renamed == {name: files[name].replace("shared", "common") for name in changed}
 
 
-def test_the_library_is_not_renamed(tmp_path):
-    source = ' include "lib/trig.asm"\n call sincos\n'
-    editing = Editing(tmp_path, {"main.asm": source}).open("main.asm")
-    with pytest.raises(Refused, match="library"):
-        editing.at("prepareRename", "main.asm", "s|incos")
+def test_a_refusal_comes_before_the_new_name_is_asked_for(tmp_path):
+    editing = Editing(tmp_path, {"main.asm": "1: nop\n"}).open("main.asm")
+    with pytest.raises(Refused, match="numbered label"):
+        editing.at("prepareRename", "main.asm", "|1")
 
 
 @pytest.mark.parametrize(

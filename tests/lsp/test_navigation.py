@@ -163,3 +163,36 @@ def test_a_longer_spelling_is_offered_once_it_is_begun(tmp_path):
 
 def test_workspace_symbols_of_a_folder_without_a_program(tmp_path):
     assert Editing(tmp_path).ask("workspace/symbol", query="") == []
+
+
+def test_an_include_on_the_first_line_leads_to_its_file_and_a_macro_does_not(tmp_path):
+    source = ' include "b.asm"\n macro includes\n nop\n endm\n includes ; x\n'
+    editing = opened(tmp_path, source, b_asm="x: nop\n")
+    assert editing.definition("a.asm", "i|nclude") == ["b.asm:1:1"]
+    assert editing.definition("a.asm", "; |x") == []
+
+
+def test_a_local_label_is_under_its_routine_whatever_its_key(tmp_path):
+    editing = opened(tmp_path, " .org 100h\none: nop\n@@l: nop\n@@k: nop\ntwo: nop\n", "asmsx")
+    one, two = editing.about("documentSymbol", "a.asm")
+    assert ([each["name"] for each in one["children"]], two["name"]) == (["@@l", "@@k"], "two")
+
+
+def test_a_label_on_the_line_of_endm_is_outside_the_macro(tmp_path):
+    editing = opened(tmp_path, " macro put\n nop\n endm : x: nop\n")
+    assert [each["name"] for each in editing.about("documentSymbol", "a.asm")] == ["put", "x"]
+
+
+def test_the_shortest_spelling_leaves_out_the_modules_that_are_open(tmp_path):
+    source = " module top\nmove: nop\n.lp: nop\nstop: jp x\n endmodule\n"
+    editing = opened(tmp_path, source)
+    assert editing.completions("a.asm", "jp |x") == {"move", "move.lp", "stop"}
+
+
+def test_a_search_sees_an_edit_that_has_not_been_built(tmp_path):
+    editing = opened(tmp_path, "x: nop\n")
+    change = {"textDocument": editing.document("a.asm") | {"version": 2}}
+    editing.send(
+        method="textDocument/didChange", params=change | {"contentChanges": [{"text": "y:"}]}
+    )
+    assert [each["name"] for each in editing.ask("workspace/symbol", query="")] == ["y"]

@@ -83,6 +83,9 @@ def test_lines_are_followed_by_their_code():
         ("a a", "a", {1: 1}),
         ("a b a", "a", {1: 1}),
         ("a b", "x y", {}),
+        ("a b a", "b a b a", {1: 2, 2: 3, 3: 4}),
+        ("x a b", "y a b a b", {2: 4, 3: 5}),
+        ("a b x a b", "y a b", {4: 2, 5: 3}),
         ("a b c", "a b x", {1: 1, 2: 2}),
         ("x b c", "y b c", {2: 2, 3: 3}),
     ]:
