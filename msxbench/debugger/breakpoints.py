@@ -47,7 +47,7 @@ class Breakpoint:
     enabled: bool = True
     on_log: Callable[[str], object] = print
     counter: HitCounter = field(default_factory=HitCounter)
-    last_seen: int = -1  # the cycle of the last hit that was counted or logged
+    last_seen: int | None = None  # the cycle of the last hit that was counted or logged
     id: int = field(default_factory=partial(next, _NUMBERS))
     address: int = 0
     length: int = 1
@@ -186,7 +186,7 @@ class Probes:
         self, system: System, breakpoints: list[Breakpoint], looks_back: bool = False
     ) -> None:
         self._looks_back = looks_back
-        self.passed = -1  # a cycle at which breakpoints have been seen to
+        self.passed: int | None = None  # a cycle at which breakpoints have been seen to
         self._system, self._board = system, system.board
         self._hits: list[Hit] = []
         self._accesses: list[tuple[Breakpoint, int, str, int, int]] = []
@@ -205,11 +205,9 @@ class Probes:
         cpu = self._board.cpu
 
         def reached(address: int) -> bool:
-            if not (point.locations or address == point.address):
-                return False
-            if not Lines(self._system).is_loaded(point.place, address):
-                return False
-            return self._test(point, cpu.time, f"breakpoint at {point.text}")
+            is_there = bool(point.locations) or address == point.address
+            is_there = is_there and Lines(self._system).is_loaded(point.place, address)
+            return is_there and self._test(point, cpu.time, f"breakpoint at {point.text}")
 
         self._cover(self._board.watch.execute(reached), point)
 

@@ -9,6 +9,7 @@ from msxbench.program import Location
 from msxbench.runtime.system import System
 
 LONGEST_INSTRUCTION = 4
+_RUN_UP = 16  # bytes
 _ROMS = ("cartridge", "bios", "subrom")
 
 
@@ -55,7 +56,7 @@ class Disassembler:
 
     def _starts_before(self, address: int, count: int) -> list[int]:
         """Decoding falls into step by itself within a few instructions, so it starts early."""
-        starts, at = [], max(address - LONGEST_INSTRUCTION * count - 16, 0)
+        starts, at = [], max(address - LONGEST_INSTRUCTION * count - _RUN_UP, 0)
         while at < address and count:
             starts.append(at)
             at += len(self._line(at, address).code)

@@ -45,7 +45,9 @@ class Timeline:
         self.history = History(Keyframe.of(self.system, at_frame_start, None), keys)
         self.playhead, self.lines = Playhead(self.system, self.history), Lines(self.system)
         self.held = machine.held  # in the frames that have no keys yet
-        self.passed = -1  # the cycle of the last stop, whose breakpoints are behind us
+        self.passed: int | None = (
+            None  # the cycle of the last stop, whose breakpoints are behind us
+        )
         # For each step back that led here: the motion undone, the cycle that it led to and the
         # version of history; and with that the cycle that it came from.
         self.steps_back: dict[tuple[str, int, int], int] = {}
@@ -53,8 +55,7 @@ class Timeline:
         self._uses: FirstUses | None = None
         self._past: Past | None = None
         self._probes: Probes | None = None
-        self._failure: Stop | None = None
-        self._failure_cycle = 0
+        self._failure: tuple[int, Stop] | None = None  # with its cycle
         self._loads = bytearray()
         self._left_at, self._left_held = machine.cycles, machine.held
         machine.memory.on_write = machine.vram.on_write = self.edited
@@ -76,13 +77,12 @@ class Timeline:
     def _settle(self) -> None:
         self._left_at, self._left_held = self.cpu.time, self.machine.held
 
-    def _arm(self) -> None:
-        if not self._probes and self.breakpoints:
-            self._probes = Probes(self.system, self.breakpoints)
-        if self._probes:
-            self._probes.passed = self.passed
+    def _arm(self) -> Probes:
+        probes = self._probes = self._probes or Probes(self.system, self.breakpoints)
+        probes.passed = self.passed
         if self.findings:
             self.findings.is_armed = True
+        return probes
 
     def disarm(self) -> None:
         """Take the breakpoints off the machine, until the next run forwards."""
@@ -166,10 +166,9 @@ class Timeline:
     def advance(self, frames: int = 1, cycle: int = NEVER, picture: bool = True) -> None:
         """Run for some frames, to a cycle or to a watch. A breakpoint raises `Stopped`."""
         cpu, vdp, playhead, keys = self.cpu, self.vdp, self.playhead, self.history.keys
-        if self._failure and cpu.time >= self._failure_cycle:
-            raise Stopped(self._failure)
-        self._arm()
-        frame, known = vdp.frame, keys.length
+        if self._failure and cpu.time >= self._failure[0]:
+            raise Stopped(self._failure[1])
+        probes, frame, known = self._arm(), vdp.frame, keys.length
         if frame >= MAX_FRAMES:
             raise Stopped(Stop("error", "a session holds a day of play; start it again"))
         frames = min(frames, MAX_FRAMES - frame)
@@ -185,15 +184,14 @@ class Timeline:
         except MsxbenchError as error:
             diagnostics = tuple(error.diagnostics) if isinstance(error, DiagnosticError) else ()
             failure = Stop("error", str(error), (), diagnostics)
-            self._failure, self._failure_cycle = failure, cpu.time
+            self._failure = cpu.time, failure
         finally:
             keys.truncate(max(known, self.frames_begun))
             self._settle()
         if is_whole and self.system.at_frame_start and vdp.frame == frame + 1:
             self._keep_load(frame, load_since(cpu, start, waited))
         self.system.guards.after_run()
-        hits = self._probes.take() if self._probes else []
-        finding = self.findings.take() if self.findings else None
+        hits, finding = probes.take(), self.findings.take() if self.findings else None
         if failure or finding or hits:
             raise Stopped(failure or finding or stop_for(hits))
 
@@ -208,9 +206,9 @@ class Timeline:
         """Jump to the start of a frame or to a cycle, past any breakpoints."""
         self.disarm()
         playhead, last = self.playhead, self.history.last
-        self.passed, self.steps_back = -1, {}
+        self.passed, self.steps_back = None, {}
         for point in self.breakpoints:
-            point.last_seen = -1
+            point.last_seen = None
         try:
             if frame is not None and frame > last.frame + MOST_FRAMES:  # keys not yet played
                 playhead.load(last)

@@ -271,3 +271,33 @@ def test_the_bytes_that_are_watched_for_a_plain_address(small):
     assert {"ram", "cartridge", "bios"} <= {chip for chip, *_ in covered(0xBFFF, 1)}
     ram = [("ram", 0x2000 * bank + 0x1FFF, 3) for bank in range(8)]
     assert covered(0xDFFF, 3) == [("ram", 0, 2), *ram]
+
+
+def runs_freely(session):
+    """Whether a run of one frame is left alone by every watch."""
+    return not session.machine.system.run(session.machine.frame + 1)
+
+
+def test_what_is_taken_away_or_jumped_past_leaves_no_watch_behind(small):
+    for leave in (
+        lambda session: session.remove(*session.breakpoints),
+        lambda session: session.adopt(None),
+        lambda session: session.go_to(session.machine.cycles),
+    ):
+        session = small("ld (0C000h),a|on: jr start")
+        session.watch(0xC000)
+        session.break_at("on")
+        session.resume()
+        leave(session)
+        assert runs_freely(session)
+
+
+def test_what_does_not_stop_the_session_does_not_stop_the_cpu(small):
+    session = small("nop| jr start", mapper="ascii8")
+    session.break_at(0x6010)
+    session.break_at("start", "0")
+    session.break_at("start", hits="9999")
+    session.break_at("start", log="x").on_log = len
+    probes = Probes(session.machine.system, [*session.breakpoints, session.break_at("start")])
+    probes.passed = session.machine.cycles
+    assert not session.machine.system.run(cycle=probes.passed + 6)

@@ -8,7 +8,7 @@ from msxbench.dap.variables import VARIABLES, Values
 from msxbench.dap.wire import Arguments
 from msxbench.datatypes import BYTE, CType, Declarations, Field
 from msxbench.debugger import Session
-from msxbench.debugger.c_values import text_of
+from msxbench.debugger.c_values import locals_of, text_of
 from msxbench.errors import UsageError
 
 INT = CType("int", 2, signed=True)
@@ -21,6 +21,8 @@ TYPES = {
     "star": CType("pointer", 2, target=FOE),
     "any": CType("pointer", 2),
     "move.calls": BYTE,
+    "b": BYTE,
+    "page2": BYTE,
     "table": CType("array", 6, target=FOE),
 }
 CODE = """ld sp,0E000h| ld hl,1234| push hl| call move| call other| call 0141h|done: jr $|\
@@ -28,14 +30,16 @@ move: push ix| ld ix,0| add ix,sp|.body: pop ix| ret|\
 other: call ___sdcc_enter_ix|.body: pop ix| ret|\
 ___sdcc_enter_ix: pop hl| push ix| ld ix,0| add ix,sp| jp (hl)|\
 table: db 1,2,0,3,4,0|\
- ram|score: ds 2|n: ds 1|ratio: ds 4|foes: ds 60|star: ds 2|any: ds 2|move.calls: ds 1| endram|\
+ ram|score: ds 2|n: ds 1|ratio: ds 4|foes: ds 60|star: ds 2|any: ds 2|\
+move.calls: ds 1|b: ds 1| endram|\
+ ram 8000h|page2: ds 1| endram|\
 _score equ score"""
 
 
 class Declared(Declarations):
     def __init__(self):
         super().__init__()
-        self.locals = {name: {"arg": Field(4, INT)} for name in ("move", "other", "start", "gone")}
+        self.locals = {name: {"arg": Field(4, INT)} for name in ("move", "other", "start")}
 
     def type_of(self, name):
         return TYPES.get(name)
@@ -66,6 +70,8 @@ def test_a_variable_stands_for_its_value_unless_an_address_belongs_there(session
         "star[1].y": 300,
         "star->x": 0,
         "table[1].y": 4,
+        "table[0].y": 2,
+        "move.calls + 1": 10,
         "arg + move.arg": 2468,
         "calls + move.calls": 18,
         "foes": 0xC007,
@@ -81,6 +87,7 @@ def test_values_are_shown_as_c_writes_them(session):
     session.assign("star->y", 5)
     shown = [session.show(text) for text in ("ratio", "foes[1]", "table", "table[0].x")]
     assert shown == ["1.5", "{x: 0, y: 5}", "[{x: 1, y: 2}, {x: 3, y: 4}]", "1"]
+    assert session.names().typed("table[0]").rom == b"\1\2\0"
     assert text_of([True] * 16) == "[" + "true, " * 15 + "true]"
     assert text_of([0.1] * 17) == "[" + "0.1, " * 16 + "...]"
     session.assign("ratio", "n + 1")
@@ -94,7 +101,10 @@ def test_what_can_follow_a_name_and_where_it_is(session):
     assert names.variable("foes[2].y") == ("foes[2].y", 0xC00E, 2)
     assert names.address("foes[2].y + 1") == 0xC00F
     assert names.variable("table") is names.typed("n + 1") is None
-    assert [variable.name for variable in session.variables()] == list(TYPES)[:-1]
+    assert [variable.name for variable in session.variables()] == ["page2", *list(TYPES)[:7]]
+    assert names.variable("page2") == ("page2", 0x8000, 1)
+    assert names.typed("b") is None  # that is the register
+    assert names.address("start+1") == 0x4011
 
 
 @pytest.mark.parametrize(
@@ -108,6 +118,7 @@ def test_a_wrong_path_is_refused(session, text, message):
 
 def test_locals_are_known_once_ix_is_set(session):
     assert session.names().locals() == ["move.arg"]
+    assert locals_of(session.machine.system, "") == {}
     session.step_back_instruction()
     assert session.names().locals() == []
     for place, expected in ("other", []), ("other.body", ["other.arg"]), ("done", []):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from msxbench import Machine, MachineWarning
+from msxbench import Machine, MachineWarning, assemble
 from msxbench.debugger import Session, control
 from msxbench.errors import MsxbenchError, UsageError
 from msxbench.render.screen.picture import draw
@@ -10,9 +10,11 @@ from msxbench.replay import MAX_FRAMES, Replay
 
 IDLE = "ei|idle: halt| jr idle"
 STUCK = "call stuck| jr $|stuck: di| halt"
-# With the display off, it sets the backdrop to 1 in the blanking and to 4 in mid-picture.
-SPLIT = "call 0041h|on: ei| halt| ld bc,0107h| call 0047h| ld de,1200|"
-SPLIT += ".w: dec de| ld a,d| or e| jr nz,.w| ld bc,0407h| call 0047h| jr on"
+# With the display off, it makes the backdrop black, and in mid-picture a new colour each frame.
+SPLIT = "call 0041h| ld h,2|on: ei| halt| ld b,1| call paint| ld de,1200|"
+SPLIT += (
+    ".w: dec de| ld a,d| or e| jr nz,.w| inc h| ld b,h| call paint| jr on|paint: ld c,7| jp 0047h"
+)
 
 
 def test_a_step_that_never_ends_is_cut_short(small):
@@ -34,6 +36,7 @@ def test_a_step_that_never_ends_is_cut_short(small):
         lambda session: session.step_back_instruction(),
         lambda session: session.begin("over-instruction"),
         lambda session: session.adopt(None),
+        lambda session: session.step_back(),
     ],
 )
 def test_anything_else_gives_up_a_step_that_has_begun(small, act):
@@ -145,11 +148,13 @@ def test_history_ends_after_a_day(build):
     assert machine.frame == MAX_FRAMES
 
 
-def test_what_cannot_run_or_be_built_again_is_refused(small):
+def test_what_cannot_run_or_be_built_again_is_refused(small, tmp_path):
     with pytest.raises(UsageError, match="no files to build from"):
         small(IDLE).reload()
+    (source := tmp_path / "bare.asm").write_text(" org 4000h\n ret\n")
+    bare = Machine(assemble(source, dialect="msxbench"), model="msx1")
     with pytest.raises(MsxbenchError, match="is no cartridge"):
-        Session(Machine(b"\xc9" * 16, model="msx1"))
+        Session(bare)
 
 
 def test_a_run_warns_of_what_the_model_lacks(small):
@@ -191,16 +196,23 @@ def test_the_load_of_a_frame_is_the_share_in_which_it_does_not_wait(small):
     assert [each[0] for each in session.past_sprites(2)] == [frame - 1, frame]
 
 
+def backdrops(picture):
+    """The colours of its top and its bottom line."""
+    return [tuple(picture[line, 0]) for line in (0, -1)]
+
+
 def test_pictures_of_the_past_have_what_changed_in_the_middle_of_their_frames(small):
     session = small(SPLIT)
-    session.run_frames(4)
-    frame, picture = session.machine.frame, draw(session.machine.board.vdp)
-    assert (picture[0, 0] != picture[-1, 0]).any()
-    session.run_frames(1)
-    session.go_to_frame(frame)
-    assert (draw(session.machine.board.vdp) == picture).all()
-    past = session.past_pictures(range(frame - 1, frame + 1))
-    assert [(each[[0, -1]] == picture[[0, -1]]).all() for each in past] == [True, True]
+    vdp, seen = session.machine.board.vdp, {}
+    session.run_frames(2)
+    for _ in range(3):
+        session.run_frame()
+        seen[vdp.frame - 1] = backdrops(draw(vdp))
+    assert len({colour for pair in seen.values() for colour in pair}) == 4
+    frames = range(min(seen), max(seen) + 1)
+    assert [backdrops(each) for each in session.past_pictures(frames)] == list(seen.values())
+    session.go_to_frame(max(seen))
+    assert backdrops(draw(vdp)) == seen[max(seen) - 1]
 
 
 def test_a_jump_into_keys_not_yet_played_leaves_keyframes(build, dense):
@@ -212,3 +224,50 @@ def test_a_jump_into_keys_not_yet_played_leaves_keyframes(build, dense):
     assert history.last.frame == 0
     session.go_to_frame(241)
     assert [keyframe.frame for keyframe in history.keyframes] == list(range(0, 241, 12))
+
+
+def test_a_session_that_begins_in_the_middle_of_a_replay_may_be_in_mid_frame(build):
+    for frames, length, expected in (0, 9, True), (2, 9, False), (2, 2, True):
+        machine = Machine(build(IDLE), model="msx1")
+        machine.play(Replay({}, length))
+        machine.run_frames(frames)
+        assert Session(machine).machine.system.at_frame_start == expected
+
+
+def test_keys_that_are_held_at_the_end_of_history_keep_what_is_known(small):
+    session = small(IDLE)
+    session.hold("left")
+    assert session._timeline.history.version == 0
+
+
+def test_the_way_back_ends_at_the_first_instruction_with_the_program_started(small):
+    session = small("nop| ei| halt| jr $-1")
+    system, start = session.machine.system, session.machine.cycles
+    session.run_frames(1)
+    for move in session.resume_back, lambda: session.go_to(start):
+        move()
+        assert (session.machine.cycles, system.started, session.first_frame) == (start, True, 0)
+    session.go_to(start - 100)
+    assert not system.started
+
+
+def test_running_back_stops_before_a_write_that_an_edit_follows(small):
+    session = small("ld hl,0C000h| ld (hl),1|on: nop| ld (hl),2|done: jr $", "on")
+    session.assign("[0C000h]", 7)
+    session.step_over()
+    session.watch(0xC000, condition="[0C000h] == 1")
+    assert (session.resume_back().reason, session.span.line) == ("watchpoint", 3)
+
+
+def test_running_back_stops_at_a_breakpoint_on_the_shortest_instruction(small):
+    session = small("nop| nop| nop|done: jr $", "done")
+    session.break_at("start+1")
+    assert (session.resume_back().reason, session.evaluate("pc")) == ("breakpoint", 0x4011)
+
+
+def test_breakpoints_follow_a_machine_into_another_build(small):
+    session = small(IDLE)
+    point, other = session.break_at("idle"), small("nop| nop|" + IDLE.replace("ei", " ei"))
+    session.machine = other.machine
+    session.adopt(None)
+    assert point.address == 0x4013

@@ -39,6 +39,7 @@ def stopped(game):
         ("$ == pc", 1),
         ("JIFFY", 0xFC9E),
         ("signed(7Fh) + signed(word(ticks))", 0x7F + 0x1234),
+        ("signed(81h) + signed(1)", -126),
         ("(text+1)", ord("x")),
         ("(ENASLT) == [24h]", 1),
         ("(ENASLT+1)", 0x25),
@@ -113,6 +114,8 @@ def test_bytes_and_words_have_their_limits(small):
     session = small("jr $")
     session.assign("{0C000h}", -0x8000)
     assert (session.evaluate("signed({0C000h})"), session.show("1")) == (-0x8000, "0x01 (1)")
+    session.assign("[0C000h]", -2)
+    assert session.evaluate("signed([0C000h])") == -2
     for target, value, what in ("[0C000h]", 256, "a byte"), ("{0C000h}", 65536, "a word"):
         with pytest.raises(UsageError, match=f"{value} does not fit in {what}"):
             session.assign(target, value)

@@ -52,3 +52,14 @@ def test_after_an_edit_a_mistake_may_be_first_made_later(small):
     session.go_to(start)
     session.assign("pc", "start+5")
     assert found(session) == [("rom-write", 4)]
+
+
+def test_a_jump_passes_a_mistake_and_leaves_it_to_be_found(small):
+    session = small(MISTAKES)
+    start = session.machine.cycles
+    session.run_frames(3)
+    session.go_to(start)
+    session.stop_on_findings = True
+    session.step_over()
+    session.go_to_frame(session.last_frame - 1)
+    assert session._timeline.findings.take() is None

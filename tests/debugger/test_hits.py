@@ -93,3 +93,12 @@ def test_running_back_takes_many_short_turns(session, monkeypatch):
     monkeypatch.setattr(control, "SEARCH_SECONDS", 1000)
     session.begin("reverse")
     assert session.run_frame().reason == "breakpoint"
+
+
+def test_running_back_counts_no_hits_and_passes_what_only_logs(session):
+    session.run_frames(1)
+    session.break_at("loop", hits="1")  # set after its hits, which so have no numbers
+    session.break_at("done", log="here")
+    assert session.resume_back().reason == "start"
+    session.remove(session.breakpoints[0])
+    assert list(session._timeline.search_back()) == []

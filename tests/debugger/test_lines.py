@@ -100,3 +100,9 @@ def test_the_first_instruction_of_a_program_in_ram(tmp_path):
     session.break_at_start()
     session.resume()
     assert session.evaluate("pc") == 0xC000
+
+
+def test_a_line_goes_on_across_the_border_of_a_bank(small):
+    session = small("jr $| ds 5FFFh-$| nop : nop : nop")
+    where = session.machine.places.locate
+    assert [session.lines.level(where(at)) for at in (0x5FFF, 0x6000, 0x6001)] == [0, None, None]

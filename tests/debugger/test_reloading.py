@@ -181,3 +181,58 @@ def test_only_what_an_edit_can_mend_is_waited_for(tmp_path, monkeypatch):
     errors = []
     reloading.build_when_mended(lambda: Machine(source, model="msx1"), errors.append)
     assert [isinstance(error, BuildError) for error in errors] == [True, False]
+
+
+@pytest.fixture
+def editable(tmp_path):
+    """A session that stands at a place in a source, and a function that reloads it with another."""
+    source = tmp_path / "t.asm"
+
+    def save(code):
+        source.write_text(f' cartridge start, "ascii8-sram"\nstart: {code}'.replace("|", "\n"))
+
+    def start(code, stop):
+        save(code)
+        session = Session(source, model="msx1")
+        point = session.break_at(stop)
+        session.resume()
+        session.remove(point)
+        return session, lambda other: (save(other), session.reload())
+
+    return start
+
+
+def test_a_reload_returns_to_its_line_past_other_breakpoints(editable):
+    session, reload = editable("nop|here: inc a| jr $", "here")
+    point = session.break_at("start")
+    reload("nop| nop|here: inc a| jr $")
+    assert (session.stop[:2], session.span.line, session.breakpoints) == (("step", ""), 4, [point])
+
+
+def test_a_reload_stands_at_the_start_of_the_frame_if_its_line_no_longer_runs(editable):
+    for change in "jr $", "call 0F37Dh":
+        session, reload = editable("nop|here: inc a| jr $", "here")
+        frame = session.machine.frame
+        reload(f"{change}|here: inc a| jr $")
+        assert (session.stop, session.machine.frame) == (None, frame)
+        assert session.machine.system.at_frame_start
+
+
+def test_a_reload_in_a_pause_between_frames_stays_there_with_its_picture(editable):
+    session, reload = editable("nop| jr start", "start")
+    session.run_frames(1)
+    session.pause()
+    reload("nop| nop| jr start")
+    assert (session.stop, session.machine.system.at_frame_start) == (None, True)
+    assert session.machine.board.vdp.record_picture
+
+
+def test_a_reload_starts_with_the_sram_of_power_on(build):
+    def machine(mapper="ascii8-sram"):
+        return Machine(build("jr $", mapper), model="msx1")
+
+    for mapper, expected in ("ascii8-sram", b"\7" * 0x2000), ("ascii16-sram", b"\xff" * 0x800):
+        (first := machine()).load_sram(b"\7" * 0x2000)
+        session = Session(first, rebuild=lambda mapper=mapper: machine(mapper))
+        session.reload()
+        assert session.machine.sram == expected

@@ -200,3 +200,50 @@ def test_a_step_back_over_a_return_passes_an_interrupt_just_after_it(small):
 def test_a_step_out_of_a_hook_passes_the_rest_of_the_bios(small):
     session = small(HOOKED + "hook: ret", "hook")
     assert lines_after(session, "out") == [8]
+
+
+def test_a_step_out_ends_where_a_popped_return_address_is_jumped_to(small):
+    session = small("call sub|back: nop| halt|sub: pop hl| jr back", "sub")
+    assert lines_after(session, "out") == [3]
+
+
+@pytest.mark.parametrize("step", ["into", "instruction"])
+def test_an_interrupt_that_waits_for_ei_is_taken_at_once(small, step):
+    session = small("di| ld b,0|.w: ds 60| djnz .w|on: ei| halt| nop| halt", "on")
+    frame, jiffy = session.machine.frame, session.evaluate("[JIFFY]")
+    assert lines_after(session, step, step) == [7, 8]
+    assert (session.machine.frame, session.evaluate("[JIFFY]")) == (frame, jiffy + 1 & 0xFF)
+
+
+def test_a_block_instruction_runs_on_while_an_interrupt_uses_the_same_routine(small):
+    code = "hook: ld bc,1|scan: ld hl,0| ld de,0|slow: ldir| ret"
+    session = small(HOOKED.replace("idle: jr idle", " ld bc,4000| call scan| jr $") + code, "slow")
+    sp = session.evaluate("sp")
+    session.step_instruction()
+    assert (session.span.text.strip(), session.evaluate("sp")) == ("ret", sp)
+
+
+def test_a_step_back_finds_a_call_whose_return_was_interrupted(small):
+    """The interrupt comes after the `ret`, so it is undone first."""
+    code = "di| call wait|done: nop|on: jr $|wait: ld b,0|.w: ds 60| djnz .w| ei| ret"
+    session = small(code, "on")
+    assert lines_after(session, "back_over", "back_over", "back_over") == [4, 3, 2]
+
+
+def test_a_step_back_over_a_return_that_was_not_taken_stays_in_the_routine(small):
+    session = small("call sub|sub: or 1| ret z|on: jr $", "on")
+    assert lines_after(session, "back_over") == [4]
+
+
+def test_a_step_back_from_a_routine_that_ends_in_the_bios_goes_to_its_jump(small):
+    session = small("call sub|on: jr $|sub: nop| jp 0141h", "on")
+    assert lines_after(session, "back", "back") == [5, 4]
+    session = small(HOOKED + "hook: ret", "idle")
+    session.step_into()
+    session.step_into()
+    assert lines_after(session, "back_instruction") == [8]
+
+
+def test_a_step_back_passes_the_users_code_that_the_bios_has_called(small):
+    session = small("ld ix,sub| ld iy,100h| call 001Ch|on: jr $|sub: ret", "on")
+    assert lines_after(session, "back") == [4]

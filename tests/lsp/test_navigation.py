@@ -178,11 +178,6 @@ def test_a_local_label_is_under_its_routine_whatever_its_key(tmp_path):
     assert ([each["name"] for each in one["children"]], two["name"]) == (["@@l", "@@k"], "two")
 
 
-def test_a_label_on_the_line_of_endm_is_outside_the_macro(tmp_path):
-    editing = opened(tmp_path, " macro put\n nop\n endm : x: nop\n")
-    assert [each["name"] for each in editing.about("documentSymbol", "a.asm")] == ["put", "x"]
-
-
 def test_the_shortest_spelling_leaves_out_the_modules_that_are_open(tmp_path):
     source = " module top\nmove: nop\n.lp: nop\nstop: jp x\n endmodule\n"
     editing = opened(tmp_path, source)

@@ -36,15 +36,14 @@ def test_a_program_has_its_source_and_what_it_includes_in_any_branch(folder):
 
 
 def test_a_source_that_is_missing_is_looked_for_again(folder):
-    known = Programs()
-    write(folder, {"msxbench.toml": OURS, "other.asm": ""})
-    program = known.of(folder / "other.asm", {})
+    program = OpenProgram(Project(folder, folder / "main.asm"), {})
     assert "cannot find the source" in messages(program)[0]
     assert (program.analysis, program.is_in_doubt) == (None, False)
     assert program.has(folder / "main.asm")
     write(folder, {"main.asm": " nop\n"})
-    assert known.look_at_disk()
-    assert messages(known.of(folder / "other.asm", {})) == []
+    assert program.has_changed_on_disk()
+    program.rebuild({})
+    assert messages(program) == []
 
 
 def test_a_refusal_is_shown_until_an_edit_mends_it(folder, monkeypatch):
@@ -87,7 +86,7 @@ def test_the_dialect_that_has_worked_stays_until_another_does(folder):
 
 def test_c_is_not_assembled_and_the_steps_of_a_project_may_name_a_source(folder):
     write(folder, {"msxbench.toml": 'source = "main.c"\n', "main.c": "", "main.asm": ROM})
-    assert projects_of(folder / "main.asm") == []
+    assert projects_of(folder / "main.c") == []
     write(folder, {"msxbench.toml": 'program = "a.rom"\n'})
     assert [each.source for each in projects_of(folder / "main.asm")] == [folder / "main.asm"]
 

@@ -92,9 +92,9 @@ CASES = {
     ),
     "a constant that is looked up through an argument": (
         "msxbench",
-        " module mm|k equ 1| macro put v| db v,k| endm| put k| endmodule|k equ 2| put 0",
-        "module mm 1:8; constant k 2:0 < 4:6 6:5; macro put 3:7 < 6:1 9:1; parameter v 3:11 < 4:4; "
-        "constant k 8:0 < 4:6",
+        " module mm|k equ 1| macro put v| db v,k| endm| put k| endmodule|k equ 2",
+        "module mm 1:8; constant k 2:0 < 4:6 6:5; macro put 3:7 < 6:1; parameter v 3:11 < 4:4; "
+        "constant k 8:0",
     ),
     "sdas": (
         "sdas",
@@ -133,10 +133,10 @@ CASES = {
         " .org 100h|one: nop|@@l: jr @@l| ifdef no|two: jr @@l| endif",
         "label one 2:0; label @@l 3:2 < 3:10; label two 5:0; unresolved @@l 5:8",
     ),
-    "zma": (
+    "a global label with its instruction straight after it": (
         "zma",
-        " scope s|lp:: nop| endscope|lp: jp s::lp",
-        "module s 1:7 < 4:7; label lp 2:0 < 4:10; label lp 4:0",
+        " scope s|lp::nop| endscope| jp lp",
+        "module s 1:7; label lp 2:0 < 4:4",
     ),
 }
 

@@ -13,8 +13,7 @@ def _pattern(dialect: Dialect) -> re.Pattern[str]:
     ends = rf"(?P<comment>{dialect.comment}|/\*(?!.*\*/))"
     # To sdas, `#` starts any immediate value.
     hexadecimal = r"[$][0-9A-Fa-f]+\b" if dialect.name == "sdas" else r"[$#][0-9A-Fa-f]+\b"
-    joint = "|::(?=[A-Za-z_])" if dialect.name == "zma" else ""
-    word = rf"(?P<word>[.@]*[\w?](?:[\w.?@$]{joint})*)"
+    word = r"(?P<word>[.@]*[\w?][\w.?@$]*)"
     return re.compile(rf"/\*.*?\*/|{ends}|{word}|{dialect.string}|{hexadecimal}")
 
 

@@ -179,6 +179,32 @@ def test_moving_code_changes_the_call_of_it(game):
     assert game.reload(gap=1) < 12
 
 
+def test_an_instruction_that_is_added_where_there_is_room_moves_nothing_that_was_used(game):
+    game.play(40)
+    game.play(2, "space")
+    assert game.reload(run="1\n inc a") == 36
+
+
+def test_only_a_cartridge_that_is_watched_from_power_on_can_keep_its_past(game):
+    game.play(14)
+    game.session.machine.run_frames(1)
+    assert game.session.first_frame == 15
+    assert game.session._timeline._uses is None
+    game.session.reload()
+    assert game.session.machine.frame == 15
+
+
+def test_a_past_that_is_kept_has_each_keyframe_before_the_change(game):
+    game.play(20)
+    game.reload(unused=7)
+    keyframes = game.session._timeline.history.keyframes
+    assert [keyframe.frame for keyframe in keyframes] == [0, 6, 12, 18]
+    game.session.go_to_frame(18)
+    game.session.assign("b", 1)
+    game.play(2)
+    assert game.reload(unused=8) == 12
+
+
 def test_after_a_rewind_a_byte_can_be_used_sooner(game):
     game.play(50)
     game.play(2, "space")

@@ -41,6 +41,7 @@ def test_what_takes_a_word_off_the_stack(code, how):
         ("call a1|a1: pop hl| inc sp| push hl| dec sp|probe: jr $", [7]),
         ("call a1|a1: inc sp| inc sp| inc sp| push hl| dec sp|probe: jr $", [8]),  # half of it
         ("call a1|a1: inc sp| push hl|probe: jr $", [5]),
+        ("call a1|a1: pop hl| dec sp| dec sp| pop hl| push hl|probe: jr $", [8]),  # twice popped
         ("ld hl,probe| push hl|probe: jr $", [4]),  # data that is the next address
         ("ld sp,0E002h| call a1|a1: ld hl,0| ex (sp),hl| ex (sp),hl|probe: jr $", [7, 3]),
         (
@@ -144,9 +145,23 @@ def test_which_words_may_be_return_addresses(small):
     for word, may in expected.items():
         assert stack._may_follow_call(system, word.to_bytes(2, "little")) == may, hex(word)
 
+    # In a cartridge without a mapper while it is paged out.
+    plain = small("call $| jr $").machine.system
+    plain.board.slots.page_in(plain.board.ram, 1)
+    assert stack._may_follow_call(plain, b"\x13\x40")
+
     # In the BIOS and the sub-ROM while they are paged out.
     board = Stub(slots=Stub(peek=lambda at: 0), cartridge=system.board.cartridge)
     for main, sub in (b"\0\0\0\0\xcd\0", b""), (b"", b"\0\0\0\0\xcd\0"):
         firmware = Stub(main=Stub(data=main), sub=Stub(data=sub))
         other = Stub(board=board, setup=Stub(firmware=firmware))
         assert [stack._may_follow_call(other, bytes([n, 0])) for n in (6, 7)] == [False, True]
+
+
+def test_only_a_macro_that_the_session_has_entered_is_a_frame(small):
+    session = small("nop| macro one| nop| endm|use: one| jr $", "use")
+    assert [frame.kind for frame in session.stack()] == ["here"]
+
+
+def test_a_stack_at_the_top_of_memory(small):
+    assert lines(small("di| ld sp,0| ld a,(0FFFFh)|probe: jr $", "probe")) == [5]

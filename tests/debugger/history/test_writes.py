@@ -3,6 +3,7 @@
 import pytest
 
 from msxbench.errors import UsageError
+from msxbench.files import BUNDLED
 from tests.debugger.game import LINE
 
 pytestmark = pytest.mark.usefixtures("dense")
@@ -22,6 +23,7 @@ def test_the_last_writer_of_ram(session):
 def test_the_last_writer_of_vram_is_traced_through_the_bios_and_a_buffer(session):
     session.run_frames(20)
     write = session.last_write(0x1805, "vram")
+    assert write.where[:3] == ("vram", 0, 0x1805)
     assert write.stack[0].where.chip == "bios"
     assert (write.span.line, write.origin.span.line) == (LINE["upload"], LINE["buffer"])
     assert write.value == write.origin.value == session.machine.memory["turns"]
@@ -107,3 +109,23 @@ def test_the_last_writer_of_sram(small):
     code = "ld a,1| ld h,80h| call 0024h| ld a,10h| ld (7000h),a| ld (8001h),a|done: jr $"
     write = small(code + "| bank 15,8000h| nop", "done", "ascii8-sram").last_write(0x8001)
     assert (write.where.chip, write.value, write.span.line) == ("sram", 0x10, 7)
+
+
+def test_a_write_by_the_library_is_the_users(small):
+    session = small("call put|done: jr $|put: ld (0C000h),a| ret", "done")
+    write = session.last_write(0xC000)
+    inner, outer = write.stack
+    library = inner._replace(span=inner.span._replace(path=str(BUNDLED / "lib" / "x.asm")))
+    assert write._replace(stack=[library, outer]).author == outer
+
+
+def test_the_last_byte_of_vram_can_be_asked_about(small):
+    assert (
+        small("ld hl,3FFFh| call 004Dh|done: jr $", "done").last_write(0x3FFF, "vram").span.line
+        == 3
+    )
+
+
+def test_a_copy_by_the_same_line_from_another_caller_is_a_fill_too(small):
+    code = "ld hl,0C000h| ld de,0C001h| call copy| call copy|done: jr $|copy: ldi| ret"
+    assert chain(small(code, "done").last_write(0xC002)) == [7]
