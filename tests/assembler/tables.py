@@ -9,8 +9,9 @@ Each row is `SOURCE => OUTCOME`. In a source, `¦` divides lines, `«nop¦»3` i
 - The view, unless the build fails. By default that is each file's bytes; `00*9` is nine zeros.
 - Each message in full, after its line, column and length, as in `2:5+3 error: ...`.
 
-Bytes are those of the dialect's own assembler, unless a comment says otherwise. For tniASM they
-are from its manual, and for our own directives from ours.
+Bytes are those of the dialect's own assembler. For tniASM they are from its manual, and for our own
+dialect from ours. A row with `~>` for `=>` is one that the real assembler refuses in part, or that
+a comment excepts; its bytes are worked out by hand.
 """
 
 import re
@@ -41,7 +42,7 @@ def tables_in(path):
         if heading := re.fullmatch(r"\[([a-z][^]]*)\] ([A-Z`].*)", line):
             tables.append(Table(f"{path.stem}: {heading[2]}", heading[1], []))
         elif line and not line.startswith("# "):
-            source, _, expected = line.partition(" => ")
+            source, expected = re.split(" [=~]> ", line, maxsplit=1)
             tables[-1].rows.append((source, expected))
     return tables
 
