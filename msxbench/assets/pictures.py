@@ -1,7 +1,5 @@
 """PNG pictures as bytes for a VDP, for the `incpng` directive."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 from msxbench.assets import v9938

@@ -4,8 +4,6 @@ pytiled-parser is given single layers and lists of properties. Given a whole map
 expand without limit whatever that names, and refuse the maps of Tiled before 1.2.
 """
 
-from __future__ import annotations
-
 import base64
 import json
 import zlib
@@ -123,6 +121,9 @@ class Map:
             self._layers = list(_layers(self._root))
             self._tilesets = self._tilesets_of(_children(self._root, "tileset", "tilesets"), path)
 
+    def _error(self, problem: str) -> MsxbenchError:
+        return MsxbenchError(f"{self.name}: {problem}")
+
     def _open(self, name: str, beside: Path) -> tuple[Node | None, Path]:
         path = self._files.find(name, beside.parent)
         if path is None:
@@ -153,7 +154,7 @@ class Map:
         names = [path for path, _ in layers[:20]]
         listed = f"; it has {', '.join(map(repr, names))}" if names else ""
         if found:
-            raise MsxbenchError(f"{self.name}: say which {what} is meant{listed}")
+            raise self._error(f"say which {what} is meant{listed}")
         named = f" '{name}'{did_you_mean(name, names) or listed}" if name else ""
         raise MsxbenchError(f"{self.name} has no {what}{named}")
 
@@ -166,11 +167,10 @@ class Map:
                 raise MsxbenchError(f"{self.name} is infinite; turn that off in Map Properties")
             if width < 1 or not 0 < width * height <= MAX_CELLS:
                 message = f"a layer has 1 to {MAX_CELLS:,} cells, but this is {width}×{height}"
-                raise MsxbenchError(f"{self.name}: {message}")
+                raise self._error(message)
             cells = self._cells(node, width, height)
             if len(cells) != width * height:
-                message = f"the layer is {width}×{height}, but has {len(cells):,} cells"
-                raise MsxbenchError(f"{self.name}: {message}")
+                raise self._error(f"the layer is {width}×{height}, but has {len(cells):,} cells")
             lowest = min((cell & TILE_BITS for cell in cells if cell), default=0)
             first = _tileset_with(self._tilesets, lowest).first if lowest else 1
         for index, cell in enumerate(cells):
@@ -178,7 +178,7 @@ class Map:
                 problem = f"is tile {cell - first}, but only 0 to {highest:,} fit"
                 if cell > TILE_BITS:
                     problem = "is flipped or turned, which an MSX cannot do to a tile"
-                raise MsxbenchError(f"{self.name}: cell {index % width, index // width} {problem}")
+                raise self._error(f"cell {index % width, index // width} {problem}")
         return Layer(width, height, [cell - first if cell else 0 for cell in cells])
 
     def _cells(self, node: Node, width: int, height: int) -> list[int]:
@@ -187,13 +187,13 @@ class Map:
         compression = data.get("compression") or ""
         if compression not in ("", "zlib", "gzip"):
             message = "the layer's compression is not known here; choose zlib in Map Properties"
-            raise MsxbenchError(f"{self.name}: {message}")
+            raise self._error(message)
         if compression:  # it is tried with a limit first
             packed = base64.b64decode(data.text if is_xml else data["data"])
             stream = zlib.decompressobj(zlib.MAX_WBITS | 32)
             stream.decompress(packed, 4 * width * height + 1)
             if not stream.eof or stream.unused_data:
-                raise MsxbenchError(f"{self.name}: the layer's data is not {width}×{height} cells")
+                raise self._error(f"the layer's data is not {width}×{height} cells")
         if is_xml and not data.get("encoding"):
             return [int(tile.get("gid", 0)) for tile in data.iter("tile")]
         if is_xml:
@@ -213,8 +213,7 @@ class Map:
         with _reading(self._path):
             nodes = _children(layer, "object", "objects")
             if len(nodes) > MAX_OBJECTS:
-                message = f"the layer has more than the limit of {MAX_OBJECTS:,} objects"
-                raise MsxbenchError(f"{self.name}: {message}")
+                raise self._error(f"the layer has more than the limit of {MAX_OBJECTS:,} objects")
             return [self._placed(node) for node in nodes]
 
     def _placed(self, node: Node) -> Fields:
@@ -228,7 +227,8 @@ class Map:
         down = 0 if "top" in anchor else 1 if "bottom" in anchor else 0.5
         x = round(float(fields.get("x", 0)) - across * width)
         y = round(float(fields.get("y", 0)) - down * height)
-        place: Fields = {
+        return {
+            **fields,
             "x": x,
             "y": y,
             "width": round(width),
@@ -237,14 +237,13 @@ class Map:
             "row": y // self._tile_size[1],
             "rotation": round(float(fields.get("rotation", 0))),
         }
-        return {**fields, **place}
 
     def _object(self, node: Node, tilesets: list[_Tileset]) -> Fields:
         fields = _own_fields(node, "id", "name", "x", "y", "width", "height", "rotation")
         if cell := int(node.get("gid", 0)):
             tileset = _tileset_with(tilesets, cell & TILE_BITS)
             if tileset.node is None:
-                raise MsxbenchError(f"{self.name}: cannot find the tileset '{tileset.source}'")
+                raise self._error(f"cannot find the tileset '{tileset.source}'")
             if tileset.key not in self._tiles:
                 tiles = _children(tileset.node, "tile", "tiles")
                 known = {int(tile.get("id")): _own_fields(tile) for tile in tiles}
@@ -260,7 +259,7 @@ class Map:
         if name not in self._templates:
             root, path = self._open(name, self._path)
             if root is None:
-                raise MsxbenchError(f"{self.name}: cannot find the template '{name}'")
+                raise self._error(f"cannot find the template '{name}'")
             with _reading(path):
                 part = root.find if isinstance(root, Element) else root.get
                 used = [] if part("tileset") is None else [part("tileset")]

@@ -4,13 +4,11 @@ A pixel becomes the nearest MSX colour. Palette indices are never trusted, since
 them on saving, so a picture gives the same bytes whether it is indexed, RGB or RGBA.
 """
 
-from __future__ import annotations
-
 import io
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
-from typing import NamedTuple
+from functools import cache
+from typing import NamedTuple, TypeVar
 
 from msxbench.errors import MsxbenchError
 
@@ -36,17 +34,15 @@ _COLORS = {  # number: (name, usual for the TMS9918, in our screenshots, the V99
     15: ("white", "ffffff", "f9fff8", "ffffff"),
 }
 
+P = TypeVar("P", bound="Picture")
 Point = tuple[int, int]
 
 
 class Tile(NamedTuple):
+    """Or a sprite."""
+
     pattern: bytes
     colors: bytes
-
-
-class SpriteLayer(NamedTuple):
-    pattern: bytes
-    color: int
 
 
 @cache
@@ -95,10 +91,8 @@ class Picture:
     def cells(self, size: int) -> list[Point]:
         """The top-left corners of the picture's squares, in reading order."""
         if self.width % size or self.height % size:
-            raise MsxbenchError(
-                f"{self.path} is {self.width}×{self.height} pixels; "
-                f"both must be multiples of {size}"
-            )
+            sizes = f"{self.width}×{self.height} pixels"
+            raise MsxbenchError(f"{self.path} is {sizes}; both must be multiples of {size}")
         return [(x, y) for y in range(0, self.height, size) for x in range(0, self.width, size)]
 
     def colors(self, points: Iterable[Point]) -> Iterator[tuple[Point, int]]:
@@ -114,11 +108,9 @@ class Picture:
                 raise self.error(point, "is partly transparent; draw without anti-aliasing")
             color = _nearest_color(rgb)
             if shades.setdefault(color, rgb) != rgb:
-                raise self.error(
-                    point,
-                    f"is #{rgb.hex()} next to #{shades[color].hex()}, "
-                    f"and the MSX would show both as {self.name(color)}",
-                )
+                both = f"is #{rgb.hex()} next to #{shades[color].hex()}"
+                alike = f"and the MSX would show both as {self.name(color)}"
+                raise self.error(point, f"{both}, {alike}")
             yield point, color
 
     def group(
@@ -157,7 +149,7 @@ class Picture:
             self._lines[key] = pattern + bytes([used[-1] << 4 | background])
         return self._lines[key]
 
-    def layers(self, size: int, count: int) -> Iterator[SpriteLayer]:
+    def layers(self, size: int, count: int) -> Iterator[Tile]:
         """`count` one-colour sprites for each square, lowest colour number first."""
         background = TRANSPARENT if 0 in self.rgba[3::4] else BLACK
         limit = "a sprite has one colour" if count == 1 else "an overlay has two colours"
@@ -172,8 +164,8 @@ class Picture:
             ]
             pixels, used = self.group(points, count, rule, background)
             for color in used:
-                yield SpriteLayer(bits_of(pixel == color for pixel in pixels), color)
-            yield from [SpriteLayer(bytes(size * size // 8), TRANSPARENT)] * (count - len(used))
+                yield Tile(bits_of(pixel == color for pixel in pixels), bytes([color]))
+            yield from [Tile(bytes(size * size // 8), bytes([TRANSPARENT]))] * (count - len(used))
 
 
 def all_tiles(picture: Picture) -> list[Tile]:
@@ -196,34 +188,22 @@ def distinct_tiles(picture: Picture) -> tuple[list[Tile], bytes]:
     return list(numbers), bytes(names)
 
 
-def patterns_of(cells: Iterable[Tile | SpriteLayer]) -> bytes:
-    return b"".join(cell.pattern for cell in cells)
-
-
-def colors_of(tiles: Iterable[Tile]) -> bytes:
-    return b"".join(tile.colors for tile in tiles)
-
-
-def _sprite_patterns(size: int, count: int, picture: Picture) -> bytes:
-    return patterns_of(picture.layers(size, count))
-
-
-def _sprite_colors(size: int, count: int, picture: Picture) -> bytes:
-    return bytes(layer.color for layer in picture.layers(size, count))
+def two_kinds(
+    patterns: str, colors: str, cells: Callable[[P], Iterable[Tile]]
+) -> dict[str, Callable[[P], bytes]]:
+    """The kinds of art that are the patterns and the colours of the same tiles or sprites."""
+    return {
+        patterns: lambda picture: b"".join(cell.pattern for cell in cells(picture)),
+        colors: lambda picture: b"".join(cell.colors for cell in cells(picture)),
+    }
 
 
 KINDS: dict[str, Callable[[Picture], bytes]] = {
-    "sprites": partial(_sprite_patterns, 16, 1),
-    "sprite_colors": partial(_sprite_colors, 16, 1),
-    "small_sprites": partial(_sprite_patterns, 8, 1),
-    "small_sprite_colors": partial(_sprite_colors, 8, 1),
-    "overlays": partial(_sprite_patterns, 16, 2),
-    "overlay_colors": partial(_sprite_colors, 16, 2),
-    "tiles": lambda picture: patterns_of(all_tiles(picture)),
-    "tile_colors": lambda picture: colors_of(all_tiles(picture)),
-    "columns": lambda picture: patterns_of(_columns(picture)),
-    "column_colors": lambda picture: colors_of(_columns(picture)),
-    "map_tiles": lambda picture: patterns_of(distinct_tiles(picture)[0]),
-    "map_colors": lambda picture: colors_of(distinct_tiles(picture)[0]),
+    **two_kinds("sprites", "sprite_colors", lambda picture: picture.layers(16, 1)),
+    **two_kinds("small_sprites", "small_sprite_colors", lambda picture: picture.layers(8, 1)),
+    **two_kinds("overlays", "overlay_colors", lambda picture: picture.layers(16, 2)),
+    **two_kinds("tiles", "tile_colors", all_tiles),
+    **two_kinds("columns", "column_colors", _columns),
+    **two_kinds("map_tiles", "map_colors", lambda picture: distinct_tiles(picture)[0]),
     "map": lambda picture: distinct_tiles(picture)[1],
 }

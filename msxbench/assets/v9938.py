@@ -9,16 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import permutations
 
-from msxbench.assets.tms9918 import (
-    Picture,
-    Point,
-    Tile,
-    all_tiles,
-    bits_of,
-    colors_of,
-    distinct_tiles,
-    patterns_of,
-)
+from msxbench.assets import tms9918
+from msxbench.assets.tms9918 import Picture, Point, Tile, bits_of, two_kinds
 from msxbench.errors import MsxbenchError
 
 COLORS = 16
@@ -193,7 +185,7 @@ def _line_colors(picture: PalettePicture, start: int, line: bytes, count: int) -
     raise picture.error(point, f"adds {picture.name(used[extra])} to {others}, but {rule}")
 
 
-def _sprites(picture: PalettePicture, size: int, count: int) -> Iterator[Tile]:
+def _sprites(size: int, count: int, picture: PalettePicture) -> Iterator[Tile]:
     """`count` sprites for each square, each with its 16 bytes of the colour table."""
     for left, top in picture.cells(size):
         starts = [y * picture.width + left for y in range(top, top + size)]
@@ -211,26 +203,12 @@ def _sprites(picture: PalettePicture, size: int, count: int) -> Iterator[Tile]:
             yield Tile(pattern, bytes(inks[layer] for inks in colors).ljust(16, b"\0"))
 
 
-def _sprite_patterns(size: int, count: int, picture: PalettePicture) -> bytes:
-    return patterns_of(_sprites(picture, size, count))
-
-
-def _sprite_colors(size: int, count: int, picture: PalettePicture) -> bytes:
-    return colors_of(_sprites(picture, size, count))
-
-
 KINDS: dict[str, Callable[[PalettePicture], bytes]] = {
     "palette": _palette,
     "screen5": _screen5,
-    "screen4_tiles": lambda picture: patterns_of(all_tiles(picture)),
-    "screen4_colors": lambda picture: colors_of(all_tiles(picture)),
-    "screen4_map_tiles": lambda picture: patterns_of(distinct_tiles(picture)[0]),
-    "screen4_map_colors": lambda picture: colors_of(distinct_tiles(picture)[0]),
-    "screen4_map": lambda picture: distinct_tiles(picture)[1],
-    "line_sprites": partial(_sprite_patterns, 16, 1),
-    "line_sprite_colors": partial(_sprite_colors, 16, 1),
-    "small_line_sprites": partial(_sprite_patterns, 8, 1),
-    "small_line_sprite_colors": partial(_sprite_colors, 8, 1),
-    "line_overlays": partial(_sprite_patterns, 16, 2),
-    "line_overlay_colors": partial(_sprite_colors, 16, 2),
+    **two_kinds("screen4_tiles", "screen4_colors", tms9918.all_tiles),
+    **{f"screen4_{kind}": tms9918.KINDS[kind] for kind in ("map_tiles", "map_colors", "map")},
+    **two_kinds("line_sprites", "line_sprite_colors", partial(_sprites, 16, 1)),
+    **two_kinds("small_line_sprites", "small_line_sprite_colors", partial(_sprites, 8, 1)),
+    **two_kinds("line_overlays", "line_overlay_colors", partial(_sprites, 16, 2)),
 }

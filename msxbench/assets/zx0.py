@@ -10,6 +10,7 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from msxbench.errors import MsxbenchError
@@ -25,6 +26,7 @@ _NEAREST = 4  # places of the next two bytes that are tried even if they are no 
 _LONG = 128  # a copy of this length is taken without looking for others inside it
 _CACHED_FROM = 256  # less is packed about as quickly as it is read
 _CACHED_FILES = 1000
+_BITS = attrgetter("bits")
 
 
 class _Block(NamedTuple):
@@ -74,10 +76,6 @@ def _literals(copy: _Block, end: int) -> _Block:
     return _Block(copy.bits + 1 + _number_bits(count) + 8 * count, end, copy.offset, False, copy)
 
 
-def _bits(block: _Block) -> int:
-    return block.bits
-
-
 def _cheapest_blocks(data: bytes) -> list[_Block]:
     copies: dict[int, dict[int, _Block]] = {}  # by their end, then by their offset
 
@@ -90,9 +88,9 @@ def _cheapest_blocks(data: bytes) -> list[_Block]:
     origins = [_Block(0, 0, 1, True, None)]  # the copies that literals are running on from
     at = 1
     while True:
-        runs = sorted((_literals(origin, at) for origin in origins), key=_bits)
+        runs = sorted((_literals(origin, at) for origin in origins), key=_BITS)
         arrived = list(copies.pop(at, {}).values())
-        best = min(runs[:1] + arrived, key=_bits)
+        best = min(runs[:1] + arrived, key=_BITS)
         if at == len(data):
             break
         kept: dict[int, _Block] = {}

@@ -147,11 +147,11 @@ def _extended() -> Iterator[_Row]:
 
 def _rows() -> Iterator[tuple[bytes, str, int, int]]:
     """Opcode bytes, text, T-states, and T-states when not taken (0 if there is no condition)."""
-    for opcode, text, t_states, *not_taken in _extended_last():
-        code = opcode.to_bytes(2 if opcode > 0xFF else 1)
+    for opcode, text, t_states, *not_taken in _unprefixed():
+        code = bytes([opcode])
         yield code, text, t_states, sum(not_taken)
         words = text.split()
-        if opcode > 0xFF or text == "ex de hl" or not {"h", "l", "hl", "(hl)"}.intersection(words):
+        if text == "ex de hl" or not {"h", "l", "hl", "(hl)"}.intersection(words):
             continue
         for prefix, index in (b"\xdd", "ix"), (b"\xfd", "iy"):
             if "(hl)" in words and words[0] != "jp":
@@ -161,6 +161,8 @@ def _rows() -> Iterator[tuple[bytes, str, int, int]]:
             else:
                 swap = {"h": index + "h", "l": index + "l", "hl": index, "(hl)": f"({index})"}
                 yield prefix + code, " ".join([swap.get(w, w) for w in words]), t_states + 4, 0
+    for opcode, text, t_states, *not_taken in _extended():
+        yield bytes([0xED, opcode]), text, t_states, sum(not_taken)
     for row in range(32):
         head = SHIFTS[row] if row < 8 else f"{('bit', 'res', 'set')[row // 8 - 1]} {row % 8}"
         tests = row // 8 == 1
@@ -173,21 +175,10 @@ def _rows() -> Iterator[tuple[bytes, str, int, int]]:
             yield bytes((0xFD, 0xCB, 0, opcode)), f"{head} (iy+d){copy}", t_states, 0
 
 
-def _extended_last() -> Iterator[_Row]:
-    yield from _unprefixed()
-    for row in _extended():
-        yield (0xED00 + row[0], row[1], row[2], row[3] if len(row) == 4 else 0)
-
-
 _FLOWS: dict[str, Flow] = {
-    "jp": "jump",
-    "jr": "jump",
-    "djnz": "jump",
-    "call": "call",
-    "rst": "call",
-    "ret": "return",
-    "reti": "return",
-    "retn": "return",
+    **dict.fromkeys(("jp", "jr", "djnz"), "jump"),
+    **dict.fromkeys(("call", "rst"), "call"),
+    **dict.fromkeys(("ret", "reti", "retn"), "return"),
     "halt": "halt",
 }
 
@@ -208,9 +199,8 @@ def _forms() -> Iterator[Form]:
                 code += bytes(_VALUE_SIZES[operand])
         flow = _FLOWS.get(mnemonic, "repeat" if not_taken else "next")
         timing = t_states, not_taken or t_states, m1
-        yield Form(
-            mnemonic, tuple(operands), code, values, *timing, flow, not_taken > 0, text not in seen
-        )
+        conditional, canonical = not_taken > 0, text not in seen
+        yield Form(mnemonic, tuple(operands), code, values, *timing, flow, conditional, canonical)
         seen.add(text)
 
 

@@ -28,16 +28,18 @@ class Registration(NamedTuple):
 
 
 DIALECTS = {
-    OURS: Registration("sjasmplus.Msxbench", "cartridge incpng incobjects bload", "endram endpack"),
-    "sjasmplus": Registration("sjasmplus.Sjasmplus", "", "endlua"),
-    "sjasm": Registration("sjasm.Sjasm"),
-    "sdas": Registration("sdas.Sdas", ".ascii .asciz .optsdcc .blkb"),
+    OURS: Registration(
+        "sjasmplus.ours.Msxbench", "cartridge incpng incobjects bload", "endram endpack"
+    ),
+    "sjasmplus": Registration("sjasmplus.language.Sjasmplus", "", "endlua"),
+    "sjasm": Registration("sjasm.language.Sjasm"),
+    "sdas": Registration("sdas.language.Sdas", ".ascii .asciz .optsdcc .blkb"),
     "tniasm": Registration("tniasm.Tniasm"),
     "glass": Registration("glass.Glass"),
     "pasmo": Registration("pasmo.Pasmo"),
-    "zma": Registration("zma.Zma"),
-    "asmsx": Registration("asmsx.Asmsx"),
-    "z88dk": Registration("z88dk.Z88dk"),
+    "zma": Registration("zma.language.Zma"),
+    "asmsx": Registration("asmsx.language.Asmsx"),
+    "z88dk": Registration("z88dk.language.Z88dk"),
     "gasm80": Registration("gasm80.Gasm80"),
 }
 NAMES = tuple(DIALECTS)
@@ -58,6 +60,6 @@ def dialect_named(text: str) -> Dialect:
         raise UsageError(f"msxbench does not read {UNREAD[name]} sources yet")
     if name not in DIALECTS:
         raise UsageError(f"unknown dialect '{name}'; there are {', '.join(NAMES)}")
-    module, _, class_name = DIALECTS[name].class_path.partition(".")
+    module, _, class_name = DIALECTS[name].class_path.rpartition(".")
     kind: type[Dialect] = getattr(import_module(f"{__name__}.{module}"), class_name)
     return kind(options)

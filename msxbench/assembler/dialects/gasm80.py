@@ -1,14 +1,12 @@
 """gasm80: it looks like tniASM, but has `times`, C's operators and escapes, and fills gaps."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Sequence
 from itertools import pairwise
 
+from msxbench.assembler.dialects import common
 from msxbench.assembler.directives import control, data, layout, macros
 from msxbench.assembler.directives.data import named
-from msxbench.assembler.passes.assembly import Assembly, Dialect
+from msxbench.assembler.passes.assembly import Assembly
 from msxbench.assembler.passes.fitting import statement_at
 from msxbench.assembler.problems import Problem
 from msxbench.assembler.syntax import arithmetic
@@ -16,11 +14,9 @@ from msxbench.assembler.syntax.arithmetic import number, ranked
 from msxbench.assembler.syntax.expressions import Atom, Grammar
 from msxbench.assembler.syntax.language import ESCAPED_STRING
 from msxbench.assembler.syntax.statements import Block, Directive, Statement
-from msxbench.assembler.syntax.symbols import Symbols
 
 _NAME = r"[A-Za-z_.#][\w.#]*"
 _STRING = rf"{ESCAPED_STRING}|(?<![\w'])'(?:\\[0-7]+|\\?.)'"
-_ESCAPES = dict(zip(b"abefnrtv'\"\\", b"\a\b\x1b\f\n\r\t\v'\"\\", strict=True))
 
 
 def _grammar() -> Grammar:
@@ -53,17 +49,12 @@ def _forg(asm: Assembly, statement: Statement) -> None:
 
 
 def _rb(asm: Assembly, statement: Statement) -> None:
-    count = asm.now(statement.rest)
-    asm.emitter.change(image=None)
-    data.reserve(asm, count)
-    _go_to(asm, asm.emitter.address)
+    layout.leave_hole(asm, asm.now(statement.rest))
 
 
 def _align(asm: Assembly, statement: Statement) -> None:
     """An address that is aligned already moves on to the next."""
-    boundary = asm.now(statement.rest)
-    if boundary < 1:
-        raise Problem(f"cannot align to {boundary}", statement.rest)
+    boundary = layout.boundary(asm, statement.rest)
     data.reserve(asm, boundary - asm.emitter.address % boundary)
 
 
@@ -82,24 +73,6 @@ def _times(asm: Assembly, statement: Statement) -> None:
         asm.run_text(match[2])
 
 
-def _is_defined(asm: Assembly, statement: Statement) -> bool:
-    return asm.candidates(statement.rest or " ")[0] in asm.symbols.values
-
-
-def _cpu(_: Dialect, statement: Statement) -> bytes:
-    if statement.rest.lower() != "z80":
-        raise Problem(f"the processor {statement.rest} is not supported", statement.rest)
-    return b""
-
-
-def _unescape(match: re.Match[bytes]) -> bytes:
-    if match[1]:
-        return bytes([int(match[1], 8) & 0xFF])
-    if match[2][0] not in _ESCAPES:
-        raise Problem(f"unknown escape '{match[0].decode('latin-1')}' in a string")
-    return bytes([_ESCAPES[match[2][0]]])
-
-
 def _with_capitals(match: re.Match[str]) -> str:
     """gasm80 puts all but strings into capitals, and thinks that a backslash ends one."""
     line = match[0]
@@ -109,7 +82,7 @@ def _with_capitals(match: re.Match[str]) -> str:
     return re.sub(f"{kept}|([a-z])", lambda part: part[0].upper() if part[1] else part[0], line)
 
 
-class Gasm80(Dialect):
+class Gasm80(common.BlindToCase):
     name = "gasm80"
     grammar = _grammar()
     head = rf"\s*(?:({_NAME}):)?\s*({_NAME})?"
@@ -128,33 +101,19 @@ class Gasm80(Dialect):
         | named("forg", _forg)
         | named("include", control.INCLUDE)
         | named("incbin", data.INCBIN)
-        | named("if", control.IF)
-        | named("ifdef", control.condition(_is_defined))
-        | named("ifndef", control.condition(lambda asm, s: not _is_defined(asm, s)))
-        | named("else", control.skipped_with_branch(control.ELSE))
-        | named("endif", control.skipped_with_branch(control.END_IF))
-        | named("cpu", Directive(compile=_cpu))
+        | control.CONDITIONS
+        | control.both_ways("ifdef", "ifndef", control.is_symbol)
+        | named("cpu", common.processor("z80"))
     )
 
     def prepare(self, text: str) -> str:
         return re.sub(r"(?im)^[^;\n]*\bdb\s.*\\.*", _with_capitals, text) if "\\" in text else text
 
     def unquote(self, token: str) -> bytes:
-        text = token[1:-1].encode("utf-8", "surrogateescape")
-        return re.sub(rb"\\(?:([0-7]+)|(.))", _unescape, text)
-
-    def qualify(self, symbols: Symbols, label: str) -> str:
-        if label[0] != ".":
-            symbols.parent = label
-        written = symbols.parent + label if label[0] == "." else label
-        symbols.spellings[written.lower()] = written
-        return written.lower()
-
-    def candidates(self, symbols: Symbols, name: str) -> Sequence[str]:
-        return ((symbols.parent + name if name[0] == "." else name).lower(),)
-
-    def is_plain(self, name: str) -> bool:
-        return name[0] != "." and name.islower()
+        for escape in re.findall(r"\\.", token[1:-1]):
+            if escape[1] not in "01234567abefnrtv'\"\\":
+                raise Problem(f"unknown escape '{escape}' in a string")
+        return common.unescaped(token[1:-1], "[0-7]+|.", "abefnrtv")
 
     def finish(self, asm: Assembly) -> None:
         """A part begins at its first byte, or at address 0 if anything stands above its `org`."""
@@ -167,7 +126,9 @@ class Gasm80(Dialect):
             filled = [n for n in range(first, after) if sizes[n] and emitter.segments[n].image]
             if not filled:
                 continue
-            start = end = 0 if first in labelled else emitter.segments[filled[0]].address
+            start = end = emitter.segments[filled[0]].address
+            if first in labelled or (filled[0] > first and not emitter.segments[first + 1].image):
+                start = end = 0
             for index in filled:
                 segment = emitter.segments[index]
                 if segment.address < end:

@@ -1,13 +1,12 @@
 """glass: nested scopes, macros whose arguments are values, and sections inside `ds`."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from msxbench.assembler.dialects import common
 from msxbench.assembler.dialects import glass_sections as sections
 from msxbench.assembler.directives import control, data, layout, macros
 from msxbench.assembler.directives.data import named, operands
@@ -19,6 +18,7 @@ from msxbench.assembler.syntax.arithmetic import number, ranked
 from msxbench.assembler.syntax.expressions import Atom, Expression, Grammar
 from msxbench.assembler.syntax.statements import Action, Block, Directive, Statement
 from msxbench.assembler.syntax.symbols import HIDDEN, Symbols, Value
+from msxbench.errors import counted
 from msxbench.isa.table import CONDITIONS
 
 _NAME = r"[A-Za-z_.?@][\w.?@$]*"
@@ -128,12 +128,7 @@ def _equ(asm: Assembly, statement: Statement) -> None:
     control.define_constant(asm, name, text)
 
 
-def _block(asm: Assembly, statement: Statement) -> Block:
-    return asm.frame.take_block(("macro",), ("endm",), statement.word)
-
-
-def _macro(asm: Assembly, statement: Statement) -> None:
-    block = _block(asm, statement)
+def _macro(asm: Assembly, statement: Statement, block: Block) -> None:
     name = asm.dialect.qualify(asm.symbols, control.label_of(statement))
     pairs = [text.partition("=") for text in asm.dialect.split(statement.rest)]
     parameters = [(key.strip(), default.strip()) for key, _, default in pairs]
@@ -155,15 +150,15 @@ def _call(asm: Assembly, macro: Macro, values: list[str], scope: str, word: str)
     values = [_bound(asm, value) for value in values]
     needed = sum(not default for _, default in macro.parameters)
     if not needed <= len(values) <= len(macro.parameters):
-        message = f"the macro '{word}' takes {len(macro.parameters)} arguments, not {len(values)}"
-        raise Problem(message, word)
+        wanted = counted(len(macro.parameters), "argument")
+        raise Problem(f"the macro '{word}' takes {wanted}, not {len(values)}", word)
     with _scope(asm, scope, macro.prefixes):
         values += [_bound(asm, default) for _, default in macro.parameters[len(values) :]]
         given = {key: value for (key, _), value in zip(macro.parameters, values, strict=True)}
         macros.expand(asm, macro.block, {**macro.block.arguments, **given}, word)
 
 
-def _repeat(asm: Assembly, name: str, block: Block, each: Iterator[Mapping[str, str]]) -> None:
+def _repeat(asm: Assembly, name: str, block: Block, each: Iterable[Mapping[str, str]]) -> None:
     for index, arguments in enumerate(each):
         if name:
             asm.place(f"{name}.{index}")
@@ -171,8 +166,8 @@ def _repeat(asm: Assembly, name: str, block: Block, each: Iterator[Mapping[str, 
             macros.expand(asm, block, {**block.arguments, **arguments})
 
 
-def _rept(asm: Assembly, statement: Statement) -> None:
-    block, name = _block(asm, statement), _own_label(asm, statement)
+def _rept(asm: Assembly, statement: Statement, block: Block) -> None:
+    name = _own_label(asm, statement)
     count, counter, first, step = operands(asm, statement, 1, 4)
     start, stride = asm.now(first or "0"), asm.now(step or "1")
     rounds = macros.rounds(asm, asm.now(count), block)
@@ -180,20 +175,19 @@ def _rept(asm: Assembly, statement: Statement) -> None:
     _repeat(asm, name, block, each)
 
 
-def _irp(asm: Assembly, statement: Statement) -> None:
-    block, name = _block(asm, statement), _own_label(asm, statement)
+def _irp(asm: Assembly, statement: Statement, block: Block) -> None:
+    name = _own_label(asm, statement)
     parameter, *values = asm.dialect.split(statement.rest) or [""]
-    _repeat(asm, name, block, iter([{parameter: _bound(asm, value)} for value in values]))
+    _repeat(asm, name, block, [{parameter: _bound(asm, value)} for value in values])
 
 
-def _proc(asm: Assembly, statement: Statement) -> None:
-    block = asm.frame.take_block(("proc",), ("endp",), statement.word)
+def _proc(asm: Assembly, statement: Statement, block: Block) -> None:
     with _scope(asm, _own_label(asm, statement)):
         macros.expand(asm, block, block.arguments)
 
 
-def _section(asm: Assembly, statement: Statement) -> None:
-    sections.run(asm, statement, _with_synonyms(asm, statement.rest or " "))
+def _section(asm: Assembly, statement: Statement, block: Block) -> None:
+    sections.run(asm, statement, block, _with_synonyms(asm, statement.rest or " "))
 
 
 def _include(asm: Assembly, statement: Statement) -> None:
@@ -269,19 +263,20 @@ class Glass(Dialect):
         | named("if", control.IF)
         | named("else", control.ELSE)
         | named("endif", control.END_IF)
-        | named("macro", Directive(_macro, role="macro", takes_label=True))
-        | named("rept", Directive(_rept, role="macro", takes_label=True))
-        | named("irp", Directive(_irp, role="macro", takes_label=True))
+        | named("macro", macros.opener(_macro, "macro", "endm", labelled=True))
+        | named("rept", macros.opener(_rept, "macro", "endm", labelled=True))
+        | named("irp", macros.opener(_irp, "macro", "endm", labelled=True))
         | named("endm", macros.closer("endm"))
-        | named("proc", Directive(_proc, role="proc", takes_label=True))
+        | named("proc", macros.opener(_proc, "proc", "endp", labelled=True))
         | named("endp", macros.closer("endp"))
         | named("end", _end)
         | named("error", control.ERROR)
         | named("warning", control.WARNING)
-        | named("mulub muluw", control.refused("it is an instruction of another processor"))
-        | named("section", Directive(_section, role="section"))
+        | named("mulub muluw", common.OTHER_PROCESSOR)
+        | named("section", macros.opener(_section, "section", "ends"))
         | sections.DIRECTIVES
     )
+    link = staticmethod(sections.link)
 
     def prepare(self, text: str) -> str:
         """An expression that is incomplete at the end of its line goes on in the next."""
@@ -366,6 +361,3 @@ class Glass(Dialect):
             asm.waiting.facts["texts"] = asm.defines
         _define_members(asm)
         sections.finish(asm)
-
-    def link(self, asm: Assembly) -> None:
-        sections.link(asm)

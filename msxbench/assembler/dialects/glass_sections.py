@@ -1,7 +1,5 @@
 """glass's sections: code that is assembled into the space of a `ds` elsewhere in the source."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 
@@ -9,7 +7,7 @@ from msxbench.assembler.directives import data, layout, macros
 from msxbench.assembler.passes.assembly import Assembly
 from msxbench.assembler.passes.images import Region
 from msxbench.assembler.problems import quoted
-from msxbench.assembler.syntax.statements import Directive, Statement
+from msxbench.assembler.syntax.statements import Block, Directive, Statement
 
 
 class Space(NamedTuple):
@@ -30,18 +28,16 @@ def _ds(asm: Assembly, statement: Statement) -> None:
     size, cursor, is_virtual = asm.now(count), asm.emitter.cursor, text != statement.rest
     if name:
         position = None if is_virtual or not cursor.image else cursor.position
-        asm.state(_Sections).spaces[name] = Space(
-            Region(statement.label, cursor.address, size), position
-        )
-    if is_virtual and size >= 0:
+        region = Region(statement.label, cursor.address, size)
+        asm.state(_Sections).spaces[name] = Space(region, position)
+    if is_virtual:
         layout.skip(asm, size)
     else:
         data.reserve(asm, size, fill)
 
 
-def run(asm: Assembly, statement: Statement, names: list[str]) -> None:
+def run(asm: Assembly, statement: Statement, block: Block, names: list[str]) -> None:
     """A `section`, whose space is the first of `names` that there is."""
-    block = asm.frame.take_block(("section",), ("ends",), statement.word)
     written = statement.rest.rpartition("`")[2]
     sizes = asm.state(_Sections).sizes
     number = len(sizes)

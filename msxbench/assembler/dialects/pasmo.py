@@ -1,11 +1,10 @@
 """pasmo: unsigned 16-bit arithmetic, reserved words, and one image of memory."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from msxbench.assembler.dialects import common
 from msxbench.assembler.directives import control, data, layout, macros
 from msxbench.assembler.directives.data import named, operands
 from msxbench.assembler.passes.assembly import Assembly, Dialect
@@ -18,7 +17,6 @@ from msxbench.assembler.syntax.symbols import HIDDEN, Symbols
 
 _NAME = r"[A-Za-z_?@.][\w?@.$]*"
 _FIELDS = fields.unsigned(16, fields.DISPLACEMENT._replace(high=255))
-_ESCAPES = {b"n": b"\n", b"r": b"\r", b"t": b"\t", b"a": b"\a"}
 
 
 def _number(base: int, prefix: int) -> Atom:
@@ -59,7 +57,7 @@ def _grammar() -> Grammar:
     return Grammar(atoms, unary, binary, choice=1)
 
 
-class _Blocks:
+class _Locals:
     def __init__(self) -> None:
         self.outer_aliases: list[dict[str, str]] = []  # for each open `proc`
         self.calls: list[tuple[list[str], list[str], dict[str, str]]] = []
@@ -88,37 +86,28 @@ def _local(asm: Assembly, statement: Statement) -> None:
 
 
 def _proc(asm: Assembly, _: Statement) -> None:
-    asm.state(_Blocks).outer_aliases.append(asm.symbols.aliases)
+    asm.state(_Locals).outer_aliases.append(asm.symbols.aliases)
     asm.symbols.aliases = dict(asm.symbols.aliases)
     asm.spend(len(asm.symbols.aliases))
 
 
 def _endp(asm: Assembly, statement: Statement) -> None:
-    outer = asm.state(_Blocks).outer_aliases
+    outer = asm.state(_Locals).outer_aliases
     if not outer:
         return control.stray(asm, statement)
     asm.symbols.aliases = outer.pop()
-
-
-def _block(asm: Assembly, statement: Statement) -> Block:
-    return asm.frame.take_block(("macro",), ("endm",), statement.word)
 
 
 def _fold(asm: Assembly, name: str) -> str:
     return name.upper() if "--nocase" in asm.dialect.options else name
 
 
-def _macro(asm: Assembly, statement: Statement) -> None:
-    block = _block(asm, statement)
-    names = asm.dialect.split(statement.rest)
-    if statement.label:
-        names.insert(0, statement.label)
-    if not names:
-        raise Problem("'macro' needs a name", statement.word)
-    name, *parameters = [_fold(asm, name) for name in names]
+def _macro(asm: Assembly, statement: Statement, block: Block) -> None:
+    name, parameters = macros.name_and_parameters(statement, asm.dialect.split(statement.rest))
+    name, parameters = _fold(asm, name), [_fold(asm, each) for each in parameters]
 
     def call(asm: Assembly, statement: Statement) -> None:
-        values, calls = asm.dialect.split(statement.rest), asm.state(_Blocks).calls
+        values, calls = asm.dialect.split(statement.rest), asm.state(_Locals).calls
         arguments = dict(zip(parameters, values + [""] * len(parameters), strict=False))
         calls.append((parameters, values, arguments))
         with _scope(asm):
@@ -129,7 +118,7 @@ def _macro(asm: Assembly, statement: Statement) -> None:
 
 
 def _shift(asm: Assembly, statement: Statement) -> None:
-    calls = asm.state(_Blocks).calls
+    calls = asm.state(_Locals).calls
     if not calls:
         raise Problem("'.shift' is outside any macro", statement.word)
     parameters, values, arguments = calls[-1]
@@ -137,8 +126,7 @@ def _shift(asm: Assembly, statement: Statement) -> None:
     arguments.update(zip(parameters, values + [""] * len(parameters), strict=False))
 
 
-def _rept(asm: Assembly, statement: Statement) -> None:
-    block = _block(asm, statement)
+def _rept(asm: Assembly, statement: Statement, block: Block) -> None:
     count, counter, first, step = operands(asm, statement, 1, 4)
     start, stride = asm.now(first or "0"), asm.now(step or "1")
     times = asm.now(count)
@@ -153,8 +141,7 @@ def _rept(asm: Assembly, statement: Statement) -> None:
                 break
 
 
-def _irp(asm: Assembly, statement: Statement) -> None:
-    block = _block(asm, statement)
+def _irp(asm: Assembly, statement: Statement, block: Block) -> None:
     parameter, *values = asm.dialect.split(statement.rest) or [""]
     for value in values:
         with _scope(asm):
@@ -204,9 +191,9 @@ class Pasmo(Dialect):
         | named("public", control.NOTHING)
         | named(".error", control.ERROR)
         | named(".warning", control.WARNING)
-        | named("macro", Directive(_macro, role="macro", takes_label=True))
-        | named("rept", Directive(_rept, role="macro"))
-        | named("irp", Directive(_irp, role="macro"))
+        | named("macro", macros.opener(_macro, "macro", "endm", labelled=True))
+        | named("rept", macros.opener(_rept, "macro", "endm"))
+        | named("irp", macros.opener(_irp, "macro", "endm"))
         | named("endm", macros.closer("endm"))
         | named("exitm", lambda asm, _: macros.leave(asm, macro=False))
         | named(".shift", _shift)
@@ -251,9 +238,9 @@ class Pasmo(Dialect):
         return re.sub(rf"({self.string})|\s*##\s*", r"\1", text) if "##" in text else text
 
     def unquote(self, token: str) -> bytes:
-        text = super().unquote(token)
-        escape = rb"\\(?:[xX]([0-9a-fA-F]{1,2})|([0-7]{1,3})|(.))"
-        return re.sub(escape, _unescape, text) if token[0] == '"' else text
+        if token[0] != '"':
+            return super().unquote(token)
+        return common.unescaped(token[1:-1], "[xX][0-9a-fA-F]{1,2}|[0-7]{1,3}|.", "anrt")
 
     def _key(self, name: str) -> str:
         return name.replace("$", "").upper() if self._ignores_case else name.replace("$", "")
@@ -279,9 +266,3 @@ class Pasmo(Dialect):
         asm.emitter.images[""].trimmed = asm.emitter.images[""].exclusive = True
         asm.entry = 0  # what --msx writes if no `end` gives one
         super().start(asm)
-
-
-def _unescape(match: re.Match[bytes]) -> bytes:
-    if match[3]:
-        return _ESCAPES.get(match[3], match[3])
-    return bytes([int(match[1], 16) if match[1] else int(match[2], 8) & 0xFF])

@@ -1,16 +1,14 @@
 """tniASM 0.45: blind to case, with labels anywhere and any number of statements on a line."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msxbench.assembler import limits
+from msxbench.assembler.dialects import common
 from msxbench.assembler.directives import control, data, includes, layout
 from msxbench.assembler.directives.data import file_name, named, operands
-from msxbench.assembler.directives.includes import find_as_assembler
 from msxbench.assembler.passes.assembly import Assembly, Dialect
 from msxbench.assembler.passes.images import Region
 from msxbench.assembler.problems import Problem
@@ -20,7 +18,7 @@ from msxbench.assembler.syntax.arithmetic import number, ranked
 from msxbench.assembler.syntax.expressions import Atom, Grammar, Parser
 from msxbench.assembler.syntax.instructions import Instruction, Operand
 from msxbench.assembler.syntax.language import PLAIN_STRING
-from msxbench.assembler.syntax.statements import Action, Directive, Statement, position_of
+from msxbench.assembler.syntax.statements import Directive, Statement
 from msxbench.assembler.syntax.symbols import Symbols
 from msxbench.isa.table import CONDITIONS, FORMS
 
@@ -55,10 +53,6 @@ def _power(base: int, exponent: int) -> int:
     return result if abs(result) < 1 << 31 else -(1 << 31)
 
 
-def _file_position(asm: Assembly) -> int:
-    return asm.emitter.cursor.position - len(asm.emitter.stream) + position_of(asm.where)
-
-
 def _grammar() -> Grammar:
     table = arithmetic.operations() | {"**": _power}
     atoms: dict[str, Atom] = {
@@ -66,7 +60,7 @@ def _grammar() -> Grammar:
         _SPACED_BINARY: lambda _, token: arithmetic.integer(re.sub("[^01]", "", token), 2, token),
         r"\d\w*": arithmetic.affixed({"0x": 16}, arithmetic.INTEL_SUFFIXES),
         r"\$\w+": number(16, prefix=1),
-        r"\$\$": lambda *_: _file_position,
+        r"\$\$": lambda *_: common.file_position,
         r"\$": arithmetic.here,
         _STRING: _characters,
     }
@@ -145,11 +139,7 @@ def _dc(dialect: Dialect, statement: Statement) -> bytes:
     strings = [dialect.text_of(text) for text in dialect.split(statement.rest)]
     if not strings or not all(strings):
         raise Problem("'dc' takes only strings", statement.rest or statement.word)
-    return b"".join(text[:-1] + bytes([text[-1] | 0x80]) for text in strings if text)
-
-
-def _is_defined(asm: Assembly, statement: Statement) -> bool:
-    return bool(asm.symbols.find(asm.candidates(statement.rest or " ")))
+    return b"".join(common.with_end_mark(text) for text in strings if text)
 
 
 class _Written(set[str]):
@@ -172,7 +162,7 @@ def _labels_in(asm: Assembly, statements: Sequence[Statement], files: list[Path]
 
 def _exists(asm: Assembly, statement: Statement) -> object:
     if statement.rest[:1] in ("'", '"'):
-        return find_as_assembler(asm, file_name(statement.rest)[0])
+        return includes.find_as_assembler(asm, file_name(statement.rest)[0])
     written = asm.state(_Written)
     if not written:
         scope, main = Symbols(None, {}), asm.body(asm.settings.source)
@@ -182,13 +172,7 @@ def _exists(asm: Assembly, statement: Statement) -> object:
     return name in written or name in asm.symbols.values
 
 
-def _cpu(_: Dialect, statement: Statement) -> bytes | Action:
-    if statement.rest.lower() not in ("z80", "r800", "msx"):
-        raise Problem(f"the processor {statement.rest} is not supported", statement.rest)
-    return b""
-
-
-class Tniasm(Dialect):
+class Tniasm(common.BlindToCase):
     name = "tniasm"
     grammar = _grammar()
     head = rf"\s*(?:({_NAME}):)?\s*({_NAME})?"
@@ -215,13 +199,11 @@ class Tniasm(Dialect):
         | named("dephase", layout.DEPHASE)
         | named("include", control.INCLUDE)
         | named("incbin", data.INCBIN)
-        | named("if", control.IF)
-        | named("ifdef", control.condition(_is_defined))
+        | control.CONDITIONS
+        | named("ifdef", control.condition(control.is_symbol))
         | named("ifexist", control.condition(_exists))
-        | named("else", control.skipped_with_branch(control.ELSE))
-        | named("endif", control.skipped_with_branch(control.END_IF))
-        | named("cpu", Directive(compile=_cpu))
-        | named("mulub muluw", control.refused("it is an instruction of another processor"))
+        | named("cpu", common.processor("z80", "r800", "msx"))
+        | named("mulub muluw", common.OTHER_PROCESSOR)
     )
 
     def prepare(self, text: str) -> str:
@@ -256,20 +238,7 @@ class Tniasm(Dialect):
     def unquote(self, token: str) -> bytes:
         return token[1:-1].encode("utf-8", "surrogateescape")
 
-    def qualify(self, symbols: Symbols, label: str) -> str:
-        if label[0] != ".":
-            symbols.parent = label
-        written = symbols.parent + label if label[0] == "." else label
-        symbols.spellings[written.lower()] = written
-        return written.lower()
-
     def skip(self, asm: Assembly, start: int, end: int) -> None:
         body = asm.frame.body
         for label in _labels_in(asm, body.statements[start : end + 1], [body.path]):
             self.qualify(asm.symbols, label)  # local labels below belong to it
-
-    def candidates(self, symbols: Symbols, name: str) -> Sequence[str]:
-        return ((symbols.parent + name if name[0] == "." else name).lower(),)
-
-    def is_plain(self, name: str) -> bool:
-        return name[0] != "." and name.islower()

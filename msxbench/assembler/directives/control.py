@@ -1,7 +1,5 @@
 """Directives that decide what is assembled: conditions, includes, constants and messages."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from msxbench.assembler.directives.data import named_file
@@ -65,6 +63,11 @@ def condition(test: Test) -> Directive:
     return Directive(run, role="if")
 
 
+def both_ways(yes: str, no: str, test: Test) -> dict[str, Directive]:
+    """Table entries for a condition and its opposite, such as `ifdef` and `ifndef`."""
+    return {yes: condition(test), no: condition(lambda asm, statement: not test(asm, statement))}
+
+
 def alternative(test: Test) -> Directive:
     """An `else` or `elseif`."""
 
@@ -90,6 +93,11 @@ def _endif(asm: Assembly, statement: Statement) -> None:
         asm.conditions.pop()
     else:
         stray(asm, statement)
+
+
+def is_symbol(asm: Assembly, statement: Statement) -> bool:
+    """Whether the operand is defined above."""
+    return bool(asm.symbols.find(asm.candidates(statement.rest or " ")))
 
 
 def is_true(asm: Assembly, statement: Statement) -> bool:
@@ -162,7 +170,7 @@ def note(asm: Assembly, text: str) -> None:
     asm.reports.add(PassReport("note", text, "", asm.where))
 
 
-def _end(asm: Assembly, statement: Statement) -> None:
+def end(asm: Assembly, statement: Statement) -> None:
     if statement.rest:
         entry = asm.value(statement.rest)
         asm.waiting.defer(lambda: setattr(asm, "entry", whole(asm.symbols.force(entry)) & 0xFFFF))
@@ -180,15 +188,16 @@ def refused(reason: str) -> Directive:
 
 
 IF = condition(is_true)
-IF_NOT = condition(lambda asm, statement: not is_true(asm, statement))
 ELSE = alternative(_always)
 ELSE_IF = alternative(is_true)
 END_IF = Directive(_endif, role="endif")
+# Where a label before an `else` or `endif` belongs to the branch above it.
+CONDITIONS = {"if": IF, "else": skipped_with_branch(ELSE), "endif": skipped_with_branch(END_IF)}
 INCLUDE = Directive(_include)
 CONSTANT = Directive(_constant, takes_label=True)
 VARIABLE = Directive(_variable, takes_label=True)
 ASSERT = Directive(_assert)
 ERROR = Directive(_error)
 WARNING = Directive(_warning)
-END = Directive(_end)
+END = Directive(end)
 NOTHING = Directive(compile=lambda *_: b"")

@@ -1,9 +1,7 @@
 """Directives that say where bytes go: addresses, phases and output files."""
 
-from __future__ import annotations
-
 from msxbench.assembler.directives.control import stray
-from msxbench.assembler.directives.data import operands
+from msxbench.assembler.directives.data import operands, reserve
 from msxbench.assembler.passes.assembly import Assembly
 from msxbench.assembler.passes.images import Image
 from msxbench.assembler.problems import Problem
@@ -60,12 +58,27 @@ def end_of(asm: Assembly, image: Image) -> int:
     )
 
 
-def skip(asm: Assembly, count: int) -> None:
-    """Reserve addresses that take no room in the output, as variables in RAM do."""
+def leave_hole(asm: Assembly, count: int) -> None:
+    """Pass over addresses and their place in the output, and write nothing there."""
     cursor = asm.emitter.cursor
     asm.emitter.move(cursor._replace(image=None))
-    asm.emitter.emit(b"\0", count)
-    asm.emitter.move(cursor.moved(count)._replace(position=cursor.position))
+    reserve(asm, count)
+    asm.emitter.move(cursor.moved(count))
+
+
+def skip(asm: Assembly, count: int) -> None:
+    """Reserve addresses that take no room in the output, as variables in RAM do."""
+    position = asm.emitter.cursor.position
+    leave_hole(asm, count)
+    asm.emitter.change(position=position)
+
+
+def boundary(asm: Assembly, text: str) -> int:
+    """The operand of an `align`. It may pad a MegaROM, and so be past 64 KB."""
+    size = asm.now(text)
+    if size < 1:
+        raise Problem(f"cannot align to {size}", text)
+    return size
 
 
 ORG = Directive(_org)

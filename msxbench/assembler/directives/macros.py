@@ -1,16 +1,15 @@
 """What the macros and repeats of all dialects have in common."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from msxbench.assembler import limits
 from msxbench.assembler.directives.control import stray
 from msxbench.assembler.passes.assembly import Assembly
 from msxbench.assembler.problems import Fatal, Problem
-from msxbench.assembler.syntax.statements import Action, Block, Directive, Frame, Where
+from msxbench.assembler.syntax.statements import Action, Block, Directive, Frame, Statement, Where
 from msxbench.assembler.syntax.symbols import HIDDEN
+from msxbench.errors import counted
 
 
 class _Expansions:
@@ -83,6 +82,49 @@ def rounds(asm: Assembly, count: int, block: Block) -> range:
         message = f"{count:,} repeats are more than the limit of {limits.STEPS_PER_PASS:,} steps"
         raise Fatal(message, asm.statement.rest)
     return range(count)
+
+
+def repeat(asm: Assembly, block: Block, each: Iterable[Mapping[str, str]]) -> None:
+    """Run a block with each set of arguments in turn, until it is left early."""
+    for arguments in each:
+        if not expand(asm, block, {**block.arguments, **arguments}):
+            break
+
+
+def repeat_line(asm: Assembly, count: int, text: str, token: str) -> None:
+    if count < 0:
+        raise Problem(f"cannot repeat {count} times", token)
+    asm.spend(count)
+    asm.run_text(*[" " + text] * count)
+
+
+def matched(
+    name: str, parameters: Sequence[str], given: Sequence[str], advice: str = ""
+) -> dict[str, str]:
+    """The arguments of a macro that takes exactly one for each parameter."""
+    if len(given) != len(parameters):
+        wanted = counted(len(parameters), "argument")
+        raise Problem(f"the macro '{name}' takes {wanted}, not {len(given)}{advice}", name)
+    return dict(zip(parameters, given, strict=True))
+
+
+def opener(
+    run: Callable[[Assembly, Statement, Block], None], role: str, end: str, labelled: bool = False
+) -> Directive:
+    """The start of a block that a statement of the role `end` closes. `run` is given the block."""
+
+    def open_block(asm: Assembly, statement: Statement) -> None:
+        run(asm, statement, asm.frame.take_block((role,), (end,), statement.word))
+
+    return Directive(open_block, role=role, takes_label=labelled)
+
+
+def name_and_parameters(statement: Statement, words: Iterable[str]) -> tuple[str, list[str]]:
+    """A macro's name is its label, or else the first of the words after `macro`."""
+    name, *parameters = [word for word in (statement.label, *words) if word] or [""]
+    if not name:
+        raise Problem("'macro' needs a name", statement.word)
+    return name, parameters
 
 
 def closer(role: str) -> Directive:

@@ -5,8 +5,6 @@ The decoys are `ld (nn),a` instructions that never run, for openMSX and others t
 mapper whose registers the ROM writes most. Those know no way to ask for SRAM.
 """
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 

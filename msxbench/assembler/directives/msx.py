@@ -1,7 +1,5 @@
 """Our own directives for what an MSX program is: a cartridge and its banks, RAM, a BLOAD file."""
 
-from __future__ import annotations
-
 from msxbench.assembler.directives import data, maps, packing
 from msxbench.assembler.directives.control import stray
 from msxbench.assembler.directives.data import operands, perform
@@ -36,10 +34,8 @@ class MsxLayout:
 def _begin(asm: Assembly, statement: Statement) -> None:
     if asm.mapper or asm.state(MsxLayout).bload:
         raise Problem("there is a 'cartridge' or 'bload' already", statement.word)
-    if any(
-        size and segment.image is asm.emitter.cursor.image
-        for segment, size in asm.emitter.extents()
-    ):
+    image = asm.emitter.cursor.image
+    if any(size and segment.image is image for segment, size in asm.emitter.extents()):
         raise Problem(f"'{statement.word}' must come before any code or data", statement.word)
     _outside_ram(asm, statement)
 
@@ -127,10 +123,8 @@ def _org_in_cartridge(asm: Assembly, address: int) -> None:
     elif address >= RAM.address:
         asm.emitter.move(_variables(address))
     else:
-        message = (
-            f"{address:X}h is outside {region.name}; for code that runs elsewhere, use 'phase'"
-        )
-        raise Problem(message, asm.statement.rest)
+        advice = "for code that runs elsewhere, use 'phase'"
+        raise Problem(f"{address:X}h is outside {region.name}; {advice}", asm.statement.rest)
 
 
 def _variables(address: int) -> Segment:
@@ -185,10 +179,9 @@ def finish(asm: Assembly) -> None:
     if layout.outside_ram:
         asm.reports.error("this 'ram' has no 'endram'", "ram", layout.ram_opened)
     if layout.bload:
-        ends = [
-            s.position + size for s, size in asm.emitter.extents() if s.image is layout.bload.image
-        ]
-        asm.define(_BLOAD_END, layout.bload.address + max(ends) - layout.bload.position - 1)
+        image = layout.bload.image
+        end = max(s.position + size for s, size in asm.emitter.extents() if s.image is image)
+        asm.define(_BLOAD_END, layout.bload.address + end - layout.bload.position - 1)
     if asm.mapper:
         image = layout.banks[0].image
         assert image
@@ -200,14 +193,10 @@ def finish(asm: Assembly) -> None:
     packing.finish(asm)
 
 
-def _mark_megarom(asm: Assembly) -> None:
+def link(asm: Assembly) -> None:
     first_bank = asm.state(MsxLayout).banks.get(0)
     if first_bank and first_bank.image and asm.mapper and asm.mapper != "plain":
         add_mark(first_bank.image, asm.emitter.stream, asm.mapper)
-
-
-def link(asm: Assembly) -> None:
-    _mark_megarom(asm)
     variables.check_values(asm)
 
 

@@ -4,8 +4,6 @@ A block that names something further down can be packed only when the pass ends.
 size that it had in the pass before.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from msxbench.assembler.directives.control import stray

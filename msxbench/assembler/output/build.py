@@ -1,21 +1,22 @@
 """The result of a build: images, a program with its source map, and diagnostics."""
 
-from __future__ import annotations
-
 import gc
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 
 from msxbench.assembler.output.diagnostics import diagnostics_of
-from msxbench.assembler.output.sourcemap import Lazy, SourceMap
+from msxbench.assembler.output.sourcemap import SourceMap
 from msxbench.assembler.output.wrapping import wrap
 from msxbench.assembler.passes.assembly import Assembly
 from msxbench.assembler.passes.images import Image
 from msxbench.errors import Diagnostic
 from msxbench.msx.cartridge import header_offset
 from msxbench.program import Program
+
+T = TypeVar("T")
 
 
 class Build(NamedTuple):
@@ -50,6 +51,30 @@ def room_to_work() -> Iterator[None]:
             gc.enable()
 
 
+class _Lazy(Sequence[T]):
+    """A list that is made when it is first looked at: a build that is only run needs no map."""
+
+    def __init__(self, make: Callable[[], Iterator[T]]) -> None:
+        self._make = make
+
+    @cached_property
+    def _items(self) -> list[T]:
+        with room_to_work():
+            return list(self._make())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._items[index]
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self._items)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (self._items,)
+
+
 def build_of(asm: Assembly, wrapping: str = "raw") -> Build:
     """The images, program and diagnostics of the last pass. Call it once: it wraps the image."""
     with room_to_work():
@@ -68,8 +93,8 @@ def build_of(asm: Assembly, wrapping: str = "raw") -> Build:
             outputs[image],
             name=asm.settings.source.stem,
             symbols={name: value for name, value in shown if name and isinstance(value, int)},
-            labels=Lazy(source_map.labels, room_to_work),
-            placed=Lazy(source_map.placed, room_to_work),
+            labels=_Lazy(source_map.labels),
+            placed=_Lazy(source_map.placed),
             files=list(asm.sources.contents),
             sources={str(body.path): body.lines for body in asm.bodies.values()},
             warnings=[each for each in diagnostics if each.severity != "error"],

@@ -1,7 +1,5 @@
 """From the reports of a pass to messages: one for each cause, at the user's own line."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 
@@ -21,7 +19,9 @@ def diagnostics_of(asm: Assembly) -> list[Diagnostic]:
     if not asm.reports:
         return []
     order = {id(where): number for number, where in enumerate(asm.trail)}
-    repeats = _repeats(asm)
+    repeats: dict[object, list[PassReport]] = {}  # a macro or a repeat makes a report each time
+    for report in asm.reports:
+        repeats.setdefault(_line_and_kind(report), []).append(report)
     reports = [same[0] for same in repeats.values()]
     reports.sort(key=lambda report: order.get(id(report.where), len(order)))
     diagnostics, counts = [], Counter[tuple[str, str]]()
@@ -37,14 +37,6 @@ def diagnostics_of(asm: Assembly) -> list[Diagnostic]:
             message = f"{count - most[severity]:,} more {severity}s are not shown"
             diagnostics.append(Diagnostic(message, None, "note", name))
     return diagnostics
-
-
-def _repeats(asm: Assembly) -> dict[object, list[PassReport]]:
-    """A line in a macro or a repeat makes its report each time that it is run."""
-    repeats: dict[object, list[PassReport]] = {}
-    for report in asm.reports:
-        repeats.setdefault(_line_and_kind(report), []).append(report)
-    return repeats
 
 
 def _line_and_kind(report: PassReport) -> object:
@@ -126,7 +118,7 @@ def _shortened(span: Span) -> Span:
     """Without a line too long to read, or the middle of a long chain of macros."""
     chain: list[Expansion] = []
     link = span.expansion
-    while link and len(chain) <= limits.NESTING:
+    while link:
         chain.append(link)
         link = link.used_at.expansion
     expansion = None

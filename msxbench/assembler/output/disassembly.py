@@ -4,8 +4,6 @@ Code is what the source map calls code, or else what can be reached from the ent
 like a routine. A wrong guess costs only readability: data and code give the same bytes.
 """
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -40,10 +38,6 @@ class Stretch(NamedTuple):
     name: str = ""  # of the bank, if there are several
 
 
-def _ends_flow(instruction: Instruction) -> bool:
-    return instruction.form.flow in ("jump", "return") and not instruction.form.conditional
-
-
 class _Reading:
     """What is code in one stretch, and the labels that it needs."""
 
@@ -60,9 +54,8 @@ class _Reading:
             return None
         instruction = decode(self.data[at : at + 4], self.stretch.address + at)
         is_free = not any(self.taken[at : at + instruction.size])
-        wraps = instruction.form.mnemonic in ("jr", "djnz") and (
-            abs(instruction.values[0] - instruction.address) > 0x100
-        )
+        is_relative = instruction.form.mnemonic in ("jr", "djnz")
+        wraps = is_relative and abs(instruction.values[0] - instruction.address) > 0x100
         return instruction if is_free and instruction.form.canonical and not wraps else None
 
     def _take(self, at: int, instruction: Instruction) -> None:
@@ -84,7 +77,7 @@ class _Reading:
             instruction = self._decode(at)
             if not instruction or instruction.code[0] in _UNLIKELY:
                 return False
-            if _ends_flow(instruction):
+            if not instruction.form.falls_through:
                 return count >= 2
             at += instruction.size
         return False
@@ -95,8 +88,8 @@ class _Reading:
         while at >= 0:
             if self._is_routine(at):
                 self.follow(at)
-            else:
-                at = self.taken.find(1, at) % (len(self.data) + 1)
+            elif (at := self.taken.find(1, at)) < 0:
+                return
             at = self.taken.find(0, at)
 
     def can_label(self, at: int) -> bool:
@@ -133,9 +126,8 @@ def _data_lines(data: bytes) -> Iterator[str]:
 def _usable_name(name: str) -> bool:
     dialect, lower = dialect_named(OURS), name.lower()
     reserved = dialect.registers, dialect.grammar.unary, dialect.grammar.binary, ("exist", "sizeof")
-    return bool(re.fullmatch(r"[A-Za-z]\w*(\.\w+)*|_[^\W_]\w*", name, re.ASCII)) and not any(
-        lower in words for words in reserved
-    )
+    is_name = re.fullmatch(r"[A-Za-z]\w*(\.\w+)*|_[^\W_]\w*", name, re.ASCII)
+    return bool(is_name) and not any(lower in words for words in reserved)
 
 
 def reachable_code(program: Program, stretch: Stretch) -> list[Instruction]:
@@ -244,7 +236,7 @@ def _stretch_lines(reading: _Reading, outside: dict[int, str]) -> Iterator[str]:
             yield f"{labels[at]}:"
         if instruction := reading.code.get(at):
             yield f"{_INDENT}{instruction.text(name_of):<31} ; {instruction.address:04X}"
-            if _ends_flow(instruction):
+            if not instruction.form.falls_through:
                 yield ""
         else:
             yield from (_INDENT + line for line in _data_lines(reading.data[at:end]))

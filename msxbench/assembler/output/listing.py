@@ -1,7 +1,5 @@
 """The listing: each statement with its address, bytes and T-states on an MSX."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,11 +16,8 @@ def _t_states(code: bytes) -> str:
     taken = not_taken = at = 0
     while at < len(code):
         form = form_of(code[at : at + 4])
-        taken, not_taken, at = (
-            taken + form.cycles,
-            not_taken + form.cycles_not_taken,
-            at + form.size,
-        )
+        taken, not_taken = taken + form.cycles, not_taken + form.cycles_not_taken
+        at += form.size
     return f"{taken}/{not_taken}" if taken != not_taken else str(taken or "")
 
 
@@ -54,7 +49,8 @@ def listing(build: Build) -> Iterator[str]:
         is_banked = segment.region and segment.region.number >= 0 and asm.mapper != "plain"
         bank = f"{segment.region.number:02X}:" if segment.region and is_banked else ""
         rows = range(0, min(len(code), _BYTES_A_ROW * _MOST_ROWS), _BYTES_A_ROW)
-        rows = rows[: 1 if statement.kind in ("space", "padding") else None]
+        if statement.kind in ("space", "padding"):
+            rows = rows[:1]
         cells = [code[at : at + _BYTES_A_ROW].hex(" ").upper() for at in rows] or [""]
         yield _row(
             f"{line}{'+' if frame.start else ' '}",

@@ -1,16 +1,9 @@
-"""From the trail of a pass to spans, labels and placed statements.
-
-A build that is only run never needs these, so they are made on first use.
-"""
-
-from __future__ import annotations
+"""From the trail of a pass to spans, labels and placed statements."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, TypeVar
 
 from msxbench.assembler.passes.assembly import Assembly
 from msxbench.assembler.passes.images import Image, Piece
@@ -18,34 +11,7 @@ from msxbench.assembler.syntax.statements import Frame, Where, expansion_of, pos
 from msxbench.errors import Expansion, Span
 from msxbench.program import Label, Placed
 
-T = TypeVar("T")
 _UP_TO = re.compile(r"-[\s(]*\$(?!\w)")  # as in `ds 8000h-$`
-
-
-class Lazy(Sequence[T]):
-    """A list that is made when it is first looked at."""
-
-    def __init__(
-        self, make: Callable[[], Iterator[T]], room: Callable[[], AbstractContextManager[None]]
-    ) -> None:
-        self._make, self._room = make, room
-
-    @cached_property
-    def _items(self) -> list[T]:
-        with self._room():
-            return list(self._make())
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._items[index]
-
-    def __len__(self) -> int:
-        return len(self._items)
-
-    def __iter__(self) -> Iterator[T]:
-        return iter(self._items)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return list, (self._items,)
 
 
 class SourceMap:
@@ -107,9 +73,8 @@ class SourceMap:
             line = numbers[index]
             span = Span(str(path), line, lines[line - 1], 0, 0, expansions[frame])
             offset, kind = self._offset(segment, start), statement.kind
-            if offset < 0 and (
-                kind == "space" or self._asm.emitter.segments[segment].image is None
-            ):
+            is_stored = self._asm.emitter.segments[segment].image is not None
+            if offset < 0 and (kind == "space" or not is_stored):
                 yield Placed(-1, address, size, "variable", span)
             elif offset >= 0:
                 if kind == "space":

@@ -1,7 +1,5 @@
 """How much of each bank and of the RAM a program uses."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from msxbench.assembler.directives.msx import RAM

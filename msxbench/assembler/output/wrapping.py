@@ -4,6 +4,7 @@ from msxbench.assembler.directives.hex_files import hex_fault, hex_records
 from msxbench.assembler.passes.assembly import Assembly
 from msxbench.assembler.passes.images import Image
 from msxbench.errors import MsxbenchError
+from msxbench.msx import bload
 from msxbench.msx.cartridge import rom_size
 
 
@@ -18,8 +19,7 @@ def wrap(asm: Assembly, image: Image, data: bytes, wrapping: str) -> bytes:
     if wrapping == "bload":
         if not 0 <= start <= 0x10000 - len(data):
             raise MsxbenchError("the program does not fit in the 64 KB that a BLOAD file can hold")
-        words = start, start + len(data) - 1, entry
-        header = b"\xfe" + b"".join(word.to_bytes(2, "little") for word in words)
+        header = bload.HEADER.pack(bload.MARK, start, start + len(data) - 1, entry)
     elif 0x4010 <= start < 0xC000 and start % 0x4000 >= 0x10:  # room is left for a header
         header = (b"AB" + (entry or start).to_bytes(2, "little")).ljust(start % 0x4000, b"\0")
     else:

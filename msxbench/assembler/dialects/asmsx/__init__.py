@@ -1,5 +1,1 @@
 """asMSX."""
-
-from msxbench.assembler.dialects.asmsx.language import Asmsx
-
-__all__ = ["Asmsx"]

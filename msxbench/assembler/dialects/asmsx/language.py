@@ -1,13 +1,11 @@
 """asMSX: memory in `[ ]` unless `.zilog` says otherwise, and directives with or without a dot."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
 
+from msxbench.assembler.dialects import dialect_named
 from msxbench.assembler.dialects.asmsx import names, outputs, values
-from msxbench.assembler.dialects.asmsx.values import CHARACTER, LOCAL, NAME, FirstPass
+from msxbench.assembler.dialects.asmsx.values import CHARACTER, LOCAL, NAME, TwoPasses
 from msxbench.assembler.directives import control, data, macros
 from msxbench.assembler.directives.data import named
 from msxbench.assembler.passes.assembly import Assembly, Dialect
@@ -16,15 +14,8 @@ from msxbench.assembler.source.multiline import UnclosedComment
 from msxbench.assembler.syntax import fields, instructions
 from msxbench.assembler.syntax.expressions import Expression, apply
 from msxbench.assembler.syntax.instructions import Instruction, Operand
-from msxbench.assembler.syntax.statements import (
-    Action,
-    Directive,
-    Statement,
-    position_of,
-    statement_of,
-)
+from msxbench.assembler.syntax.statements import Action, Block, Directive, Statement
 from msxbench.assembler.syntax.symbols import Later, Number, Symbols, Value
-from msxbench.errors import counted
 
 _STRING = rf'"[^"\n]*"|(?<![fF]){CHARACTER}'
 _COMMENTS = re.compile(
@@ -79,19 +70,20 @@ def _incbin(asm: Assembly, statement: Statement) -> None:
 
 
 def _equ(asm: Assembly, statement: Statement) -> None:
-    name, first = control.label_of(statement), asm.state(FirstPass)
-    first.is_on, first.unknown = True, []
+    name, passes = control.label_of(statement), asm.state(TwoPasses)
+    passes.is_first, passes.unknown = True, []
     try:
         control.define_constant(asm, name, statement.rest)
     finally:
-        first.is_on = False
-    for unknown in first.unknown[:1]:
+        passes.is_first = False
+    if passes.unknown:
+        unknown = passes.unknown[0]
         later = asm.value(unknown)
         message = (
             f"asMSX takes {quoted(unknown)} for the present address here, "
             f"since it is defined further down; move '{name}' below it"
         )
-        asm.waiting.defer(lambda: asm.symbols.force(later))  # noqa: B023 (there is one round)
+        asm.waiting.defer(lambda: asm.symbols.force(later))
         asm.reports.warn("unsettled", message, unknown)
 
 
@@ -107,19 +99,15 @@ def _bring_in(table: Mapping[str, int]) -> Directive:
     return Directive(run)
 
 
-@cache
-def _zilog_dialect() -> Asmsx:
-    return Asmsx(["-z"])
-
-
 def _zilog(asm: Assembly, statement: Statement) -> None:
     """With a number, it changes only asMSX's warnings."""
     if not statement.rest and "-z" not in asm.dialect.options:
-        asm.dialect = _zilog_dialect()
+        asm.dialect = dialect_named("asmsx -z")
 
 
 def _is_defined(asm: Assembly, statement: Statement) -> bool:
-    return statement.rest in asm.symbols.values or statement.rest in asm.symbols.constants
+    """asMSX asks before it has brought in the names of the BIOS."""
+    return statement.rest in asm.symbols.values or statement.rest in asm.dialect.constants
 
 
 def _printing(show: Callable[[Number], str]) -> Directive:
@@ -134,39 +122,34 @@ def _tape(asm: Assembly, statement: Statement) -> None:
     asm.reports.warn("ignored", "no file for a tape is written", statement.word)
 
 
-def _rept(asm: Assembly, statement: Statement) -> None:
-    block = asm.frame.take_block(("rept",), ("endr",), statement.word)
+def _rept(asm: Assembly, statement: Statement, block: Block) -> None:
     count = int(statement.rest) if re.fullmatch("[0-9]{1,9}", statement.rest) else None
     for _ in macros.rounds(asm, asm.now(statement.rest) if count is None else count, block):
         macros.expand(asm, block, block.arguments)
 
 
-def _macro(asm: Assembly, statement: Statement) -> None:
-    block = asm.frame.take_block(("macro",), ("endm",), statement.word)
-    words = [statement.label, *statement.rest.replace(",", " ").split()]
-    name, *parameters = [word for word in words if word] or [""]
-    if not name:
-        raise Problem("'macro' needs a name", statement.word)
+def _macro(asm: Assembly, statement: Statement, block: Block) -> None:
+    name, parameters = macros.name_and_parameters(statement, _words(statement))
 
     def call(asm: Assembly, use: Statement) -> None:
-        given = use.rest.replace(",", " ").split()
-        if len(given) != len(parameters):
-            message = (
-                f"'{name}' takes {counted(len(parameters), 'argument')}, without spaces in any"
-            )
-            raise Problem(message, use.rest or use.word)
-        macros.expand(asm, block, dict(zip(parameters, given, strict=True)), name)
+        arguments = macros.matched(name, parameters, _words(use), "; a space ends one too")
+        macros.expand(asm, block, arguments, name)
 
     macros.define_macro(asm, name, call)
+
+
+def _words(statement: Statement) -> list[str]:
+    return statement.rest.replace(",", " ").split()
 
 
 def _check_layout_is_settled(asm: Assembly) -> None:
     """asMSX's labels stay where its first pass, which does not know later names, has put them."""
     last_label = max((start for _, start, _, _ in asm.emitter.labels), default=-1)
     for _, value, where in asm.waiting.guesses:
-        word = statement_of(where).word.lower().lstrip(".")
+        position, _frame, _index, statement = where
+        word = statement.word.lower().lstrip(".")
         moves_labels = word in ("ds", "defs", "org", "phase") or (word == "if" and not value)
-        if moves_labels and position_of(where) <= last_label:
+        if moves_labels and position <= last_label:
             message = "this uses a name from further down, so asMSX may misplace the labels below"
             asm.reports.warn("unsettled", f"{message}; define the name above", where=where)
 
@@ -181,13 +164,11 @@ _DIRECTIVES = (
     | named("bios", _bring_in(names.BIOS))
     | named("biosvars", _bring_in(names.BIOS_VARIABLES))
     | named("zilog", _zilog)
-    | named("if", control.IF)
+    | control.CONDITIONS
     | named("ifdef", control.condition(_is_defined))
-    | named("else", control.skipped_with_branch(control.ELSE))
-    | named("endif", control.skipped_with_branch(control.END_IF))
-    | named("rept", Directive(_rept, role="rept"))
+    | named("rept", macros.opener(_rept, "rept", "endr"))
     | named("endr", macros.closer("endr"))
-    | named("macro", Directive(_macro, role="macro", takes_label=True))
+    | named("macro", macros.opener(_macro, "macro", "endm", labelled=True))
     | named("endm endmacro", macros.closer("endm"))
     | named("print printdec", _printing(lambda value: f"{value:.10g}"))
     | named("printhex", _printing(lambda value: f"{int(value):X}h"))
@@ -215,6 +196,7 @@ class Asmsx(Dialect):
         | {f".{word}": directive for word, directive in _DIRECTIVES.items()}
         | named("=", Directive(_assign, takes_label=True))
     )
+    finish = staticmethod(outputs.finish)
 
     def __init__(self, options: Sequence[str] = ()) -> None:
         super().__init__(options)
@@ -306,15 +288,12 @@ class Asmsx(Dialect):
                 return found
             if name in asm.symbols.constants:
                 return asm.symbols.constants[name]
-            if asm.state(FirstPass).is_on:
-                asm.state(FirstPass).unknown.append(name)
+            if asm.state(TwoPasses).is_first:
+                asm.state(TwoPasses).unknown.append(name)
                 return asm.emitter.address
             return found
 
         return value
-
-    def finish(self, asm: Assembly) -> None:
-        outputs.finish(asm)
 
     def link(self, asm: Assembly) -> None:
         outputs.link(asm)

@@ -3,8 +3,6 @@
 While a pass runs, a byte's position is its address, or its place in a MegaROM.
 """
 
-from __future__ import annotations
-
 from msxbench.assembler.directives import data, layout
 from msxbench.assembler.directives.data import named
 from msxbench.assembler.passes.assembly import Assembly, Dialect
@@ -19,14 +17,8 @@ from msxbench.msx.memory import BANK_SIZE, PAGE_SIZE
 
 _MAPPERS = {"konami": 32, "konami-scc": 64, "ascii8": 256, "ascii16": 256}  # and their subpages
 _SUFFIXES = {"": ".z80", "rom": ".rom", "megarom": ".rom", "basic": ".bin", "msxdos": ".com"}
-_CARTRIDGE_HEADER, _BLOAD_HEADER = 16, 7
+_CARTRIDGE_HEADER, _BLOAD_HEADER = 16, 7  # bytes
 _ROM_START, _ROM_END = 0x4000, 0xC000
-# It puts the cartridge's own slot into page 2.
-_SEARCH = (
-    "call 138h : rrca : rrca : and 3 : ld c,a : ld hl,0fcc1h : add a,l : ld l,a : ld a,[hl] : "
-    "and 80h : or c : ld c,a : inc l : inc l : inc l : inc l : ld a,[hl] : and 0ch : or c : "
-    "ld h,80h : call 24h"
-)
 
 
 class AsmsxOutput:
@@ -56,9 +48,9 @@ def _pass_over(asm: Assembly, count: int) -> None:
     cursor = asm.emitter.cursor
     if not 0 <= count <= 0x10000 - cursor.stored_address:
         raise Problem(data.negative_size(count, asm.statement.rest), asm.statement.rest)
-    asm.emitter.move(cursor._replace(image=None, region=None))
-    asm.emitter.emit(b"\0", count)
-    asm.emitter.move(cursor.moved(count))
+    asm.emitter.change(region=None)
+    layout.leave_hole(asm, count)
+    asm.emitter.change(region=cursor.region)
 
 
 def _ds(asm: Assembly, statement: Statement) -> None:
@@ -87,9 +79,8 @@ def _page(asm: Assembly, statement: Statement) -> None:
 def _choose(asm: Assembly, kind: str) -> AsmsxOutput:
     output = asm.state(AsmsxOutput)
     if output.kind not in ("", kind):
-        raise Problem(
-            f"the output has been chosen already, by '.{output.kind}'", asm.statement.word
-        )
+        message = f"the output has been chosen already, by '.{output.kind}'"
+        raise Problem(message, asm.statement.word)
     output.kind = kind
     return output
 
@@ -99,10 +90,6 @@ def _cartridge_header(asm: Assembly, output: AsmsxOutput) -> None:
     asm.emitter.emit_value(fields.WORD, Later(lambda: asm.symbols.force(output.entry)))
     asm.emitter.emit(bytes(_CARTRIDGE_HEADER - 4))
     output.entry = output.entry or asm.emitter.address
-
-
-def _rom(asm: Assembly, _: Statement) -> None:
-    _cartridge_header(asm, _choose(asm, "rom"))
 
 
 def _begin_subpage(asm: Assembly, number: int, address: int) -> None:
@@ -169,16 +156,14 @@ def _select(asm: Assembly, statement: Statement) -> None:
     asm.emitter.emit(store + b"\xf1")
 
 
-def _search(dialect: Dialect, _: Statement) -> bytes:
-    code = b""
-    for line in _SEARCH.split(" : "):
-        if "-z" in dialect.options:
-            line = line.replace("[hl]", "(hl)")
-        mnemonic, _space, rest = line.partition(" ")
-        instruction = dialect.instruction(mnemonic, rest)
-        assert isinstance(instruction, bytes)
-        code += instruction
-    return code
+def _search(*_: object) -> bytes:
+    """Code that puts the cartridge's own slot into page 2."""
+    return bytes.fromhex(
+        "cd3801 0f 0f e603 4f"  # call RSLREG, and take the slot of page 1
+        "21c1fc 85 6f 7e e680 b1 4f"  # add its bit from EXPTBL
+        "2c 2c 2c 2c 7e e60c b1"  # and its subslot from SLTTBL
+        "2680 cd2400"  # call ENASLT for 8000h
+    )
 
 
 def _around(before: bytes, field: fields.Field, after: bytes) -> Directive:
@@ -270,17 +255,12 @@ def link(asm: Assembly) -> None:
     for piece in pieces if output.size or not asm.mapper else ():  # subpages have their limits
         if piece.segment != output.bload_header and piece.position + piece.end - piece.start > end:
             where = statement_at(asm, piece.start + max(end - piece.position, 0))
-            message = (
-                f"these bytes lie past the end of the output, which has {end - output.first:,}"
-            )
-            asm.reports.error(message, where=where)
+            message = "these bytes lie past the end of the output"
+            asm.reports.error(f"{message}, which has {end - output.first:,}", where=where)
             break
-    image.pieces = [
-        piece._replace(position=piece.position - output.first + header)
-        if piece.segment != output.bload_header
-        else piece
-        for piece in image.pieces
-    ]
+    for index, piece in enumerate(image.pieces):
+        if piece.segment != output.bload_header:
+            image.pieces[index] = piece._replace(position=piece.position - output.first + header)
     image.size = max(size, 0) + header
     if output.name or output.kind == "msxdos":
         image.name = (output.name or asm.settings.source.stem) + _SUFFIXES[output.kind]
@@ -295,7 +275,7 @@ DIRECTIVES = (
     | named("ds defs", Directive(_ds, kind="space"))
     | named("byte", _variable(1))
     | named("word", _variable(2))
-    | named("rom", _rom)
+    | named("rom", lambda asm, _: _cartridge_header(asm, _choose(asm, "rom")))
     | named("megarom", _megarom)
     | named("basic", _basic)
     | named("msxdos", _msxdos)

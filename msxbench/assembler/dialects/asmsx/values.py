@@ -1,7 +1,5 @@
 """asMSX's expressions: its own precedence, fixed point, and random numbers."""
 
-from __future__ import annotations
-
 import math
 import struct
 from collections.abc import Callable
@@ -19,11 +17,11 @@ CHARACTER = r"'.'"
 MAPPER_WORDS = ("konami", "konamiscc", "ascii8", "ascii16")
 
 
-class FirstPass:
+class TwoPasses:
     """asMSX makes two passes, and a constant keeps the value that it had in the first."""
 
     def __init__(self) -> None:
-        self.is_on = False  # while such a value is worked out
+        self.is_first = False  # while such a value is worked out
         self.unknown: list[str] = []  # the names that it has used above their definition
         self.seeds = [1, -1]  # of `random` in each pass; the second goes on from the first
 
@@ -40,7 +38,7 @@ def _random(parser: Parser, token: str) -> Expression:
     argument = parser.operand()
 
     def draw(asm: Assembly) -> int:
-        state, limit = asm.state(FirstPass), asm.now(argument)
+        state, limit = asm.state(TwoPasses), asm.now(argument)
         if limit < 1:
             raise Problem("'random' needs a limit of at least 1", token)
         asm.spend(128 // limit)
@@ -48,7 +46,7 @@ def _random(parser: Parser, token: str) -> Expression:
             state.seeds[1] = asm.waiting.foresee("seed", 1)
         (state.seeds[0], first), (state.seeds[1], second) = (_draw(s, limit) for s in state.seeds)
         asm.waiting.facts["seed"] = state.seeds[0]
-        return first if state.is_on else second
+        return first if state.is_first else second
 
     return draw
 

@@ -1,11 +1,9 @@
 """Lines, operands, expressions and data."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 
-from msxbench.assembler.dialects import dialect_named, is_link_file
+from msxbench.assembler.dialects import common, dialect_named, is_link_file
 from msxbench.assembler.dialects.sdas import link_files, linker, macros
 from msxbench.assembler.dialects.sdas.linker import Link
 from msxbench.assembler.dialects.sdas.macros import NAME
@@ -37,11 +35,7 @@ _FIELDS = fields.unsigned(32, fields.DISPLACEMENT._replace(high=255, warning="tr
 
 
 def _unescape(text: str) -> bytes:
-    def value(match: re.Match[bytes]) -> bytes:
-        letter = b"bfnrt".find(match[1])
-        return bytes([int(match[1], 8) & 0xFF if letter < 0 else b"\b\f\n\r\t"[letter]])
-
-    return re.sub(rb"\\([0-7]{1,3}|[bfnrt])", value, text.encode("utf-8", "surrogateescape"))
+    return common.unescaped(text, "[0-7]{1,3}|[bfnrt]", "bfnrt")
 
 
 def _characters(_: Parser, token: str) -> int:
@@ -66,7 +60,8 @@ def _high(parser: Parser, _: str) -> Expression:
     def byte(is_linked: object, value: int, more: int) -> int:
         return value + more >> 8 & 0xFF if is_linked else (value >> 8 & 0xFF) + more & 0xFFFFFFFF
 
-    return apply(byte, lambda asm: _addresses_in(asm, text), operand, _sum(parser))
+    more = parser.continued(0, parser.grammar.binary["+"][0])
+    return apply(byte, lambda asm: _addresses_in(asm, text), operand, more)
 
 
 def _addresses_in(asm: Assembly, text: str) -> Value:
@@ -78,10 +73,6 @@ def _addresses_in(asm: Assembly, text: str) -> Value:
     return Later(
         lambda: sum(s * force(assigned.get(key, 1) if n is None else n) for s, key, n in terms)
     )
-
-
-def _sum(parser: Parser) -> Expression:
-    return parser.continued(0, _GRAMMAR.binary["+"][0])
 
 
 def _grammar() -> Grammar:
@@ -98,9 +89,6 @@ def _grammar() -> Grammar:
     }
     binary = ranked(table, "|", "&", "^", "<< >>", "+ -", "* / %")
     return Grammar(atoms, ranked(table, "+:pos -:neg ~ <:low", start=20), binary)
-
-
-_GRAMMAR = _grammar()
 
 
 def _values(field: Field) -> Directive:
@@ -120,14 +108,13 @@ def _text(_: Dialect, statement: Statement) -> bytes:
         raise Problem("expected text between two like characters", statement.rest or statement.word)
     text, ending = _unescape(match[2]), statement.word[-1].lower()
     if ending == "s":
-        return text[:-1] + bytes(last | 0x80 for last in text[-1:])
+        return common.with_end_mark(text)
     return text + b"\0" if ending == "z" else text
 
 
-def _space(size: int) -> Directive:
-    return Directive(
-        lambda asm, s: linker.reserve(asm, asm.now(s.rest or "1") * size), kind="space"
-    )
+def _space(asm: Assembly, statement: Statement) -> None:
+    size = 2 if statement.word.lower() == ".blkw" else 1
+    linker.reserve(asm, asm.now(statement.rest or "1") * size)
 
 
 def _boundary(asm: Assembly, statement: Statement) -> None:
@@ -167,12 +154,12 @@ def _radix(asm: Assembly, statement: Statement) -> None:
 
 def _error(asm: Assembly, statement: Statement) -> None:
     if not statement.rest or asm.now(statement.rest):
-        raise Problem(f"'{statement.word} {statement.rest}' is reached", statement.word)
+        raise Problem(f"'{statement.text.strip()}' is reached", statement.word)
 
 
 class Sdas(Dialect):
     name = "sdas"
-    grammar = _GRAMMAR
+    grammar = _grammar()
     head = rf"\s*(?:([\w.$]+\s*::?))?\s*({NAME})?"
     string = _QUOTED
     fields = _FIELDS
@@ -185,25 +172,25 @@ class Sdas(Dialect):
         named(".db .byte .fcb", _values(_FIELDS["n"]))
         | named(".dw .word .fdb", _values(_FIELDS["nn"]))
         | named(_TEXTS, Directive(compile=_text))
-        | named(".ds .blkb .rmb .rs", _space(1))
-        | named(".blkw", _space(2))
+        | named(".ds .blkb .rmb .rs .blkw", Directive(_space, kind="space"))
         | named(".even .odd .bndry", Directive(_boundary, kind="space"))
         | named("= == =: .equ .gblequ .lclequ", Directive(_assign, kind="space", takes_label=True))
         | named(".include", control.INCLUDE)
         | named(".incbin", data.INCBIN)
         | named(".radix", _radix)
         | named(".error .assume", _error)
-        | named(
-            ".title .sbttl .list .nlist .page .msg .optsdcc .z80 .allow_undocumented",
-            control.NOTHING,
-        )
+        | named(".title .sbttl .list .nlist .page .msg", control.NOTHING)
+        | named(".optsdcc .z80 .allow_undocumented", control.NOTHING)
         | named(".hd64 .z180 .ez80 .zxn .r800", control.refused("it chooses another processor"))
         | linker.DIRECTIVES
         | macros.DIRECTIVES
     )
+    substitute = staticmethod(macros.substitute)
+    finish = staticmethod(linker.finish)
+    link = staticmethod(linker.check)
 
     def parse_line(self, line: str) -> Statement:
-        text = _TEXT_LINE.match(line) if ";" in line and ("." in line) else None
+        text = _TEXT_LINE.match(line) if ";" in line and "." in line else None
         if text:
             return self.parse_statement(text[0] + line[text.end() :].partition(";")[0])
         return super().parse_line(line)
@@ -223,9 +210,6 @@ class Sdas(Dialect):
             return super().parse_statement(text)
         statements[0].more = [*statements[1:], self.parse_statement(text)]
         return statements[0]
-
-    def substitute(self, asm: Assembly, text: str) -> str:
-        return macros.substitute(asm, text)
 
     def parse_operand(self, text: str) -> Operand:
         indexed = _INDEXED(text) if text[-1:] == ")" else None
@@ -261,7 +245,7 @@ class Sdas(Dialect):
     def reference(self, name: str) -> Expression:
         def value(asm: Assembly) -> Value:
             result = asm.symbols.look_up(self.candidates(asm.symbols, name), name, asm.where)
-            if type(result) is Later:
+            if type(result) is Later and name not in asm.settings.defines:
                 asm.state(Link).modules[-1].unresolved.setdefault(name, asm.where)
             return result
 
@@ -281,9 +265,3 @@ class Sdas(Dialect):
             link_files.run_link_file(asm, source)
         else:
             linker.assemble_module(asm, source)
-
-    def finish(self, asm: Assembly) -> None:
-        linker.finish(asm)
-
-    def link(self, asm: Assembly) -> None:
-        linker.check(asm)

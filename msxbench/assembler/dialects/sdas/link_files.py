@@ -1,9 +1,6 @@
 """Link files: their options, and the sources of the modules that they name."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from msxbench.assembler.dialects.sdas.linker import Link, assemble_module
@@ -57,9 +54,8 @@ def _stem(name: str) -> Path:
 
 def _beside(asm: Assembly, stem: Path, link_file: Path) -> Path | None:
     names = (base + suffix for base in (str(stem), stem.name) for suffix in _SOURCE_SUFFIXES)
-    return next(
-        filter(None, (asm.sources.find(n, link_file.parent, *asm.folders) for n in names)), None
-    )
+    found = (asm.sources.find(name, link_file.parent, *asm.folders) for name in names)
+    return next(filter(None, found), None)
 
 
 def set_option(asm: Assembly, line: str) -> None:
@@ -79,14 +75,10 @@ def _source_of(asm: Assembly, name: str, link_file: Path) -> Path:
     stem = _stem(name)
     if path := _beside(asm, stem, link_file):
         return path
-    found = set(_nearby(asm, stem.name, link_file))
+    folders = [top / each for top in link_file.parents[:2] for each in ("src", "source", "sources")]
+    names = [stem.name + suffix for suffix in _SOURCE_SUFFIXES]
+    found = {path for each in names for at in folders if (path := asm.sources.find(each, at))}
     if len(found) == 1:
         return found.pop()
     problem = f"there are {len(found)} sources" if found else "there is no source"
     raise Fatal(f"{problem} for {quoted(name)}; put it beside it, or name its folder with -I", name)
-
-
-def _nearby(asm: Assembly, stem: str, link_file: Path) -> Iterator[Path]:
-    folders = [top / name for top in link_file.parents[:2] for name in ("src", "source", "sources")]
-    for folder in folders:
-        yield from filter(None, (asm.sources.find(stem + s, folder) for s in _SOURCE_SUFFIXES))

@@ -1,11 +1,10 @@
 """Areas, and the symbols that modules share."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from pathlib import Path
 
+from msxbench.assembler.dialects import common
 from msxbench.assembler.directives import layout
 from msxbench.assembler.directives.data import named
 from msxbench.assembler.directives.msx import RAM
@@ -58,20 +57,17 @@ class Link:
         return self.bases[area.upper()][0] if area.upper() in self.bases else 0
 
 
-def go_to(asm: Assembly, address: int, *, stored: bool = True) -> None:
-    image = asm.emitter.images[""] if stored else None
+def go_to(asm: Assembly, address: int) -> None:
     link = asm.state(Link)
     position = link.areas[link.modules[-1].area].bank * 0x10000 + address
-    asm.emitter.change(address=address, position=position, image=image)
+    asm.emitter.change(address=address, position=position)
 
 
 def reserve(asm: Assembly, count: int) -> None:
     """Space is a hole: nothing is written there."""
     if count > 0x10000:
         raise Problem(f"cannot reserve {count - (count >> 31 << 32)} bytes", asm.statement.rest)
-    go_to(asm, asm.emitter.address, stored=False)
-    asm.emitter.emit(b"\0", count)
-    go_to(asm, asm.emitter.address)
+    layout.leave_hole(asm, count)
 
 
 def _leave(asm: Assembly) -> None:
@@ -170,9 +166,8 @@ def finish(asm: Assembly) -> None:
         if not area.is_absolute:
             asm.waiting.facts["area", name] = base = link.base_of(name) or end
             end = base + area.size
-            for key, value in (f"s_{name}", area.base), (f"l_{name}", area.size):
-                if key in asm.symbols.used and key not in asm.symbols.values:
-                    asm.define(key, value)
+            common.define_if_wanted(asm, f"s_{name}", area.base)
+            common.define_if_wanted(asm, f"l_{name}", area.size)
     _spell(asm, link)
 
 

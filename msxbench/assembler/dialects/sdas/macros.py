@@ -1,7 +1,5 @@
 """Macros, repeats and conditions."""
 
-from __future__ import annotations
-
 import operator
 import re
 from collections.abc import Callable
@@ -14,6 +12,7 @@ from msxbench.assembler.problems import Problem
 from msxbench.assembler.syntax.statements import Block, Directive, Statement
 
 NAME = r"[A-Za-z_.$][\w.$]*"
+_BEFORE_MADE_UP = 9999  # the labels that sdas makes up count from 10000$
 _COUNT = " count"  # among a macro's arguments, how many were given
 
 
@@ -35,12 +34,7 @@ def _arguments(asm: Assembly, text: str) -> list[str]:
     return values
 
 
-def _block(asm: Assembly, statement: Statement) -> Block:
-    return asm.frame.take_block(("macro",), (".endm",), statement.word)
-
-
-def _macro(asm: Assembly, statement: Statement) -> None:
-    block = _block(asm, statement)
+def _macro(asm: Assembly, statement: Statement, block: Block) -> None:
     name, *parameters = _arguments(asm, statement.rest) or [""]
 
     def call(asm: Assembly, statement: Statement) -> None:
@@ -49,31 +43,25 @@ def _macro(asm: Assembly, statement: Statement) -> None:
             raise Problem(f"the macro '{name}' takes at most {len(parameters)} arguments", name)
         arguments = {**block.arguments, _COUNT: str(len(values))}
         for parameter, value in zip(parameters, values + [""] * len(parameters), strict=False):
-            is_made_up = parameter[:1] == "?" and not value
-            arguments[parameter.lstrip("?")] = (
-                f"{10000 + macros.unique(asm)}$" if is_made_up else value
-            )
+            if parameter.startswith("?") and not value:
+                value = f"{_BEFORE_MADE_UP + macros.unique(asm)}$"
+            arguments[parameter.lstrip("?")] = value
         arguments.pop("", None)
         macros.expand(asm, block, arguments, name)
 
     asm.macros[name] = asm.macros[name.lower()] = asm.macros[name.upper()] = call
 
 
-def _rept(asm: Assembly, statement: Statement) -> None:
-    block = _block(asm, statement)
-    for _ in macros.rounds(asm, _signed(asm, statement.rest), block):
-        if not macros.expand(asm, block, block.arguments):
-            break
+def _rept(asm: Assembly, statement: Statement, block: Block) -> None:
+    macros.repeat(asm, block, ({} for _ in macros.rounds(asm, _signed(asm, statement.rest), block)))
 
 
-def _irp(asm: Assembly, statement: Statement) -> None:
-    block = _block(asm, statement)
+def _irp(asm: Assembly, statement: Statement, block: Block) -> None:
     parameter, *values = _arguments(asm, statement.rest) or [""]
     if not parameter:
         raise Problem(f"'{statement.word}' needs a name", statement.word)
-    for value in "".join(values) if statement.word.lower() == ".irpc" else values:
-        if not macros.expand(asm, block, {**block.arguments, parameter: value}):
-            break
+    each = "".join(values) if statement.word.lower() == ".irpc" else values
+    macros.repeat(asm, block, ({parameter: value} for value in each))
 
 
 def _attribute(value: Callable[[Assembly, str], object]) -> Directive:
@@ -95,6 +83,11 @@ def _is_defined(asm: Assembly, text: str) -> bool:
     return own in asm.symbols.values or text in asm.settings.defines
 
 
+def _are_alike(asm: Assembly, text: str) -> bool:
+    first, second, *_ = *_arguments(asm, text), "", ""
+    return first == second
+
+
 def _compares(name: str, asm: Assembly, text: str) -> object:
     return getattr(operator, name)(_signed(asm, text), 0)
 
@@ -105,8 +98,8 @@ _TESTS: dict[str, Callable[[Assembly, str], object]] = {
     "ndef": lambda asm, text: not _is_defined(asm, text),
     "b": lambda asm, text: not any(_arguments(asm, text)),
     "nb": lambda asm, text: any(_arguments(asm, text)),
-    "idn": lambda asm, text: len({*[*_arguments(asm, text), "", ""][:2]}) == 1,
-    "dif": lambda asm, text: len({*[*_arguments(asm, text), "", ""][:2]}) == 2,
+    "idn": _are_alike,
+    "dif": lambda asm, text: not _are_alike(asm, text),
 }
 
 
@@ -138,9 +131,9 @@ DIRECTIVES = (
     | named(".else", control.ELSE)
     | named(".iff .ift .iftf", control.refused("use '.else'")._replace(role="else"))
     | named(".endif", control.END_IF)
-    | named(".macro", Directive(_macro, role="macro"))
-    | named(".rept", Directive(_rept, role="macro"))
-    | named(".irp .irpc", Directive(_irp, role="macro"))
+    | named(".macro", macros.opener(_macro, "macro", ".endm"))
+    | named(".rept", macros.opener(_rept, "macro", ".endm"))
+    | named(".irp .irpc", macros.opener(_irp, "macro", ".endm"))
     | named(".endm", macros.closer(".endm"))
     | named(".mexit", lambda asm, _: macros.leave(asm, macro=False))
     | named(".narg", _attribute(lambda asm, _: asm.frame.arguments.get(_COUNT, 0)))

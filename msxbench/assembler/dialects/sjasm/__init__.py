@@ -1,5 +1,1 @@
 """sjasm 0.42, with what sources for 0.39 use where the two do not conflict."""
-
-from msxbench.assembler.dialects.sjasm.language import Sjasm
-
-__all__ = ["Sjasm"]

@@ -1,19 +1,18 @@
 """Lines, labels, operands, data and storage maps."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 
+from msxbench.assembler.dialects import common
 from msxbench.assembler.dialects.sjasm import macros, pages
 from msxbench.assembler.dialects.sjasm.pages import Placement
 from msxbench.assembler.dialects.sjasmplus import data as family_data
 from msxbench.assembler.dialects.sjasmplus import fakes, labels, structs
-from msxbench.assembler.dialects.sjasmplus.grammar import ESCAPES
+from msxbench.assembler.dialects.sjasmplus.grammar import ESCAPES, LEVELS
 from msxbench.assembler.directives import control, data, layout
 from msxbench.assembler.directives.data import file_name, named, operands
 from msxbench.assembler.directives.includes import AddedFolders
-from msxbench.assembler.directives.macros import closer, unexpanded
+from msxbench.assembler.directives.macros import closer, repeat_line, unexpanded
 from msxbench.assembler.directives.msx import RAM
 from msxbench.assembler.passes.assembly import Assembly, Dialect
 from msxbench.assembler.problems import Problem
@@ -23,7 +22,7 @@ from msxbench.assembler.syntax.arithmetic import number, ranked
 from msxbench.assembler.syntax.expressions import Atom, Expression, Grammar, Parser, apply
 from msxbench.assembler.syntax.instructions import Instruction, Operand
 from msxbench.assembler.syntax.statements import Action, Directive, Statement
-from msxbench.assembler.syntax.symbols import HIDDEN, Symbols, Value
+from msxbench.assembler.syntax.symbols import Symbols
 from msxbench.isa.table import CONDITIONS
 
 _NAME = r"(?:@|\.@+|@\.)?[A-Za-z_.](?:[\w?]|\.(?!\.))*"
@@ -52,21 +51,9 @@ def _round(_: Parser, token: str) -> Expression:
     return value
 
 
-def _page_of(_: Parser, token: str) -> Expression:
-    def value(asm: Assembly) -> Value:
-        asm.state(Placement).asks_for_pages = True
-        names = asm.candidates(token[1:].strip())
-        asm.symbols.used.update(names)
-        return asm.symbols.look_up([f"{HIDDEN}page {name}" for name in names], token[1:], asm.where)
-
-    return value
-
-
 def _page_used(parser: Parser, _: str) -> Expression:
     page = parser.expression()
-    return lambda asm: asm.waiting.foresee(
-        ("used", asm.state(Placement).outputs[-1].image.name, asm.now(page)), 0
-    )
+    return lambda asm: pages.used(asm, asm.state(Placement).outputs[-1], asm.now(page))
 
 
 def _clamped(shift: arithmetic.Operation) -> arithmetic.Operation:
@@ -80,7 +67,7 @@ def _grammar() -> Grammar:
         table[sign] = _clamped(table[sign])
     atoms: dict[str, Atom] = {
         _NAME: arithmetic.symbol,
-        r"\d+_[bfBF]\b": lambda _, token: labels.temporary(token),
+        fakes.NUMBERED: lambda _, token: labels.temporary(token),
         r"\d\w*": arithmetic.affixed({"0x": 16}, arithmetic.INTEL_SUFFIXES),
         r"[$#]\w+": number(16, prefix=1),
         r"&[hH]\w+": number(16, prefix=2),
@@ -90,12 +77,10 @@ def _grammar() -> Grammar:
         "#": lambda *_: lambda asm: asm.state(Placement).parts[-1].page,
         "%+": _round,
         "::": _page_used,
-        rf":\s*{_NAME}": _page_of,
+        rf":\s*{_NAME}": lambda _, token: labels.fact("page", token[1:].strip()),
         Dialect.string: arithmetic.characters,
     }
-    levels = ["||", "&&", "| or:|", "^ xor:^", "& and:&", "== =:== !=", "< > <= >=", "<? >?"]
-    levels += ["<< >> >>> shl:<< shr:>>", "+ -", "* / % mod:%", "**"]
-    binary = ranked(table, *levels, start=2) | {":": (1, lambda high, low: high * 256 + low)}
+    binary = ranked(table, *LEVELS, "**", start=2) | {":": (1, lambda high, low: high * 256 + low)}
     return Grammar(atoms, ranked(table, "! not:! ~ +:pos -:neg low high", start=20), binary)
 
 
@@ -149,11 +134,8 @@ def _repeated(asm: Assembly, statement: Statement) -> None:
     """`[3] nop`."""
     text, _, rest = statement.rest.partition("]")
     count, rounds = asm.now(text), asm.state(_State).rounds
-    if count < 0:
-        raise Problem(f"cannot repeat {count} times", text)
-    asm.spend(count)
-    if "%" not in rest:
-        return asm.run_text(*[" " + rest] * count)
+    if "%" not in rest or count < 0:
+        return repeat_line(asm, count, rest, text)
     for index in range(count):
         rounds.append(index)
         asm.run_text(" " + rest)
@@ -172,7 +154,7 @@ def _strings(asm: Assembly, statement: Statement) -> None:
         string = bytes([asm.now(text) & 0xFF]) if string is None else string
         string = string.translate(bytes(table)) if word[0] == "a" else string
         if word in ("dc", "ascc"):
-            string = string[:-1] + bytes(last | 0x80 for last in string[-1:])
+            string = common.with_end_mark(string)
         asm.emitter.emit(string + b"\0" if word[-1] == "z" else string)
 
 
@@ -196,17 +178,11 @@ def _incdir(asm: Assembly, statement: Statement) -> None:
     added[:] = [file_name(statement.rest)[0].replace("\\", "/"), *added[:1000]]
 
 
-def _struct(asm: Assembly, statement: Statement) -> None:
-    parent = asm.symbols.parent
-    structs.define(asm, statement, is_sjasm=True)
-    asm.symbols.parent = parent
-
-
 def _shortest_jump(asm: Assembly, statement: Statement) -> None:
     """`jp.`, `jr.` and `djnz.` are relative where that reaches."""
     *condition, target = asm.dialect.split(statement.rest) or [""]
     is_djnz = statement.word.lower() == "djnz."
-    value, origin = asm.value(re.sub(r"^(\d+)([bfBF])$", r"\1_\2", target)), asm.emitter.address + 2
+    value, origin = asm.value(*fakes.for_jump("jp", [target])), asm.emitter.address + 2
     has_short_form = not condition or condition[0].lower().lstrip("!") in CONDITIONS[:4]
     is_near = apply(lambda address: -128 <= address - origin <= 127, lambda _: value)
     if has_short_form and asm.now(is_near):
@@ -255,15 +231,18 @@ class Sjasm(Dialect):
         | named("error", control.ERROR)
         | named("end", control.END)
         | named("z80 export", control.NOTHING)
-        | named("struct", _struct)
+        | named("struct", structs.define)
         | named("endstruct ends", closer("ends"))
         | named("[", _repeated)
         | named("jp. jr. djnz.", _shortest_jump)
         | named("update fpos", control.refused("it changes bytes that are already in a file"))
-        | named("mulub muluw", control.refused("it is an instruction of another processor"))
+        | named("mulub muluw", common.OTHER_PROCESSOR)
         | macros.DIRECTIVES
         | pages.DIRECTIVES
     )
+    substitute = staticmethod(macros.substitute)
+    finish = staticmethod(pages.finish)
+    link = staticmethod(pages.link)
 
     def prepare(self, text: str) -> str:
         if "/*" in text:
@@ -295,9 +274,6 @@ class Sjasm(Dialect):
     def unknown(self, asm: Assembly, statement: Statement) -> None:
         if not structs.instance(asm, statement):
             super().unknown(asm, statement)
-
-    def substitute(self, asm: Assembly, text: str) -> str:
-        return macros.substitute(asm, text)
 
     def instruction(self, mnemonic: str, rest: str) -> bytes | Action:
         match = _STEPPED.search(rest) if "++" in rest or "--" in rest else None
@@ -341,9 +317,3 @@ class Sjasm(Dialect):
     def start(self, asm: Assembly) -> None:
         asm.defines.update({name: text or "1" for name, text in asm.settings.defines.items()})
         pages.begin_output(asm, asm.emitter.images[""])
-
-    def finish(self, asm: Assembly) -> None:
-        pages.finish(asm)
-
-    def link(self, asm: Assembly) -> None:
-        pages.link(asm)

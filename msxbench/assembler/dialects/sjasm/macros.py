@@ -1,7 +1,5 @@
 """Text macros, procedure macros, loops and conditions."""
 
-from __future__ import annotations
-
 import re
 from collections import ChainMap
 from collections.abc import Callable, Collection, Mapping
@@ -15,6 +13,7 @@ from msxbench.assembler.passes.assembly import Assembly
 from msxbench.assembler.problems import Fatal, Problem
 from msxbench.assembler.syntax.language import APOSTROPHES, ESCAPED_STRING, Memo
 from msxbench.assembler.syntax.statements import Block, Directive, Statement
+from msxbench.errors import counted
 
 _ID = r"[A-Za-z_]\w*"
 _STRING = f"{ESCAPED_STRING}|{APOSTROPHES}"
@@ -162,10 +161,6 @@ def _undef(asm: Assembly, statement: Statement) -> None:
     asm.defines.pop(statement.rest, None)
 
 
-def _block(asm: Assembly, statement: Statement, kind: str) -> Block:
-    return asm.frame.take_block((kind,), (f"end{kind}",), statement.word)
-
-
 def _signature(asm: Assembly, block: Block, text: str) -> Overload:
     parameters: list[tuple[str, str | None]] = []
     while match := re.match(rf"({_ID})(\+)?\s*(:)?\s*", text):
@@ -183,8 +178,7 @@ def _signature(asm: Assembly, block: Block, text: str) -> Overload:
     return Overload(block, parameters, range(least, most + 1), defaults, bool(match[4]))
 
 
-def _macro(asm: Assembly, statement: Statement) -> None:
-    block = _block(asm, statement, "macro")
+def _macro(asm: Assembly, statement: Statement, block: Block) -> None:
     match = re.match(rf"({_ID})\s*", statement.rest)
     name, text = statement.label, statement.rest
     if match and not name:
@@ -206,7 +200,8 @@ def _macro(asm: Assembly, statement: Statement) -> None:
             if bound is not None and (is_recursive or not is_inside):
                 return _run(asm, macro, *bound, name)
         if statement.word.lower() not in asm.dialect.mnemonics:
-            raise Problem(f"no macro '{name}' takes {len(values)} arguments here", statement.word)
+            given = counted(len(values), "argument")
+            raise Problem(f"no macro '{name}' takes {given} here", statement.word)
         asm.run_text(f" @{statement.word} {statement.rest}")
 
     spellings = (name.lower(), name.upper(), name.title()) if statement.word[0] in "iI" else ()
@@ -271,16 +266,14 @@ def _round(asm: Assembly, block: Block, index: int) -> bool:
     return not is_broken and outer.index <= outer.end
 
 
-def _repeat(asm: Assembly, statement: Statement) -> None:
-    block = _block(asm, statement, "repeat" if "repeat" in statement.word.lower() else "macro")
+def _repeat(asm: Assembly, statement: Statement, block: Block) -> None:
     for index in macros.rounds(asm, asm.now(statement.rest), block):
         if not _round(asm, block, index):
             break
 
 
-def _while(asm: Assembly, statement: Statement) -> None:
-    written = asm.frame.body.statements[asm.frame.index - 1].text
-    block, index = _block(asm, statement, "while"), 0
+def _while(asm: Assembly, statement: Statement, block: Block) -> None:
+    written, index = block.body.statements[block.start - 1].text, 0
     while asm.now(asm.dialect.statements[substitute(asm, written)].rest):
         if not _round(asm, block, index):
             break
@@ -312,44 +305,36 @@ _TESTS: dict[str, Callable[[Assembly, str], object]] = {
 }
 
 
-def _conditions() -> dict[str, Directive]:
-    opposites = {f"n{kind}": kind for kind in ("", "def", "b", "id", "num", "str", "exists")}
-    opposites |= {"dif": "idn", "difi": "idni"}
-    directives = {}
-    for name in (*_TESTS, *opposites):
-        kind = opposites.get(name, name)
+def _conditions(name: str, kind: str) -> dict[str, Directive]:
+    """`ifNAME` and `elseifNAME`, which hold if a test does, or the opposite if it is not theirs."""
 
-        def test(
-            asm: Assembly, statement: Statement, kind: str = kind, wanted: bool = name == kind
-        ) -> bool:
-            written = asm.frame.body.statements[asm.frame.index - 1]
-            if statement.role == "else" and kind not in ("", "def") and written is not statement:
-                message = f"Sjasm puts no arguments into '{statement.word}'; write 'else' and 'if'"
-                raise Problem(message, statement.word)
-            return bool(_TESTS[kind](asm, statement.rest)) == wanted
+    def test(asm: Assembly, statement: Statement) -> bool:
+        written = asm.frame.body.statements[asm.frame.index - 1]
+        if statement.role == "else" and kind not in ("", "def") and written is not statement:
+            message = f"Sjasm puts no arguments into '{statement.word}'; write 'else' and 'if'"
+            raise Problem(message, statement.word)
+        return bool(_TESTS[kind](asm, statement.rest)) == (name == kind)
 
-        directives[f"if{name}"] = control.condition(test)
-        directives[f"elseif{name}"] = control.alternative(test)
-    return directives
+    return {f"if{name}": control.condition(test), f"elseif{name}": control.alternative(test)}
 
 
+_KINDS = {kind: kind for kind in _TESTS} | {"dif": "idn", "difi": "idni"}
+_KINDS |= {f"n{kind}": kind for kind in ("", "def", "b", "id", "num", "str", "exists")}
+_MACRO = macros.opener(_macro, "macro", "endmacro", labelled=True)
 DIRECTIVES = (
-    _conditions()
+    {word: each for pair in _KINDS.items() for word, each in _conditions(*pair).items()}
     | named("else", control.ELSE)
     | named("endif", control.END_IF)
     | named("define idefine xdefine xidefine assign", _define)
     | named("undef", _undef)
-    | named(
-        "macro imacro macro.recursive imacro.recursive",
-        Directive(_macro, role="macro", takes_label=True),
-    )
+    | named("macro imacro macro.recursive imacro.recursive", _MACRO)
     | named("endmacro endm", macros.closer("endmacro"))
     | named("exitmacro xexitmacro", _exit)
     | named("rotate", _rotate)
-    | named("repeat", Directive(_repeat, role="repeat"))
-    | named("rept", Directive(_repeat, role="macro"))
+    | named("repeat", macros.opener(_repeat, "repeat", "endrepeat"))
+    | named("rept", macros.opener(_repeat, "macro", "endmacro"))
     | named("endrepeat", macros.closer("endrepeat"))
-    | named("while", Directive(_while, role="while"))
+    | named("while", macros.opener(_while, "while", "endwhile"))
     | named("endwhile", macros.closer("endwhile"))
     | named("break", _break)
     | named("continue", lambda asm, _: macros.leave(asm, macro=False))

@@ -6,6 +6,7 @@ import re
 from bisect import bisect_right, insort
 from itertools import accumulate
 
+from msxbench.assembler.dialects.sjasmplus.labels import Labels
 from msxbench.assembler.directives import layout
 from msxbench.assembler.directives.data import file_name, named, operands
 from msxbench.assembler.passes.assembly import Assembly
@@ -80,12 +81,16 @@ class Placement:
         self.pages = [0]
         self.last_origin: int | None = 0
         self.last_size: int | None = None
-        self.asks_for_pages = False
 
 
 def begin_output(asm: Assembly, image: Image) -> None:
     asm.state(Placement).outputs.append(PagedFile(image))
     _begin(asm, _new_part(asm))
+
+
+def used(asm: Assembly, output: PagedFile, page: int) -> int:
+    """How far a page is filled, which is known only when the pass ends."""
+    return asm.waiting.foresee(("used", output.image.name, page), 0)
 
 
 def _new_part(asm: Assembly) -> Part:
@@ -221,7 +226,7 @@ def finish(asm: Assembly) -> None:
             image = part.output.image if part.size else None
             segment = emitter.segments[at]
             emitter.segments[at] = segment._replace(image=image, position=starts[at] + shift)
-    if state.asks_for_pages:
+    if asm.state(Labels).asked:
         firsts = [part.first_segment for part in state.parts]
         for name, _, index, _ in asm.emitter.labels:
             part = state.parts[bisect_right(firsts, index) - 1]
@@ -231,11 +236,11 @@ def finish(asm: Assembly) -> None:
 def _drop_unused(asm: Assembly, parts: list[Part], optional: dict[Part, list[str]]) -> None:
     """An optional part goes if no part that stays uses one of its labels."""
     while True:
-        asm.symbols.used = used = {name for part in parts for name in part.uses}
-        unused = [part for part, names in optional.items() if used.isdisjoint(names)]
+        asm.symbols.used = wanted = {name for part in parts for name in part.uses}
+        unused = [part for part, names in optional.items() if wanted.isdisjoint(names)]
         if not unused:
             return
-        asm.spend(len(used))
+        asm.spend(len(wanted))
         for part in unused:
             part.size, part.uses = 0, set()
             del optional[part]
@@ -247,7 +252,7 @@ def _fit(asm: Assembly, output: PagedFile, parts: list[Part]) -> None:
     before = None
     for number, page in pages.items():
         if page.follows and before:
-            size = before.size or asm.waiting.foresee(("used", output.image.name, number - 1), 0)
+            size = before.size or used(asm, output, number - 1)
             page.origin = before.origin + size
         before = page
     asm.spend(len(parts) ** 2 // 16)

@@ -1,9 +1,8 @@
 """Data directives that only this family has."""
 
-from __future__ import annotations
-
 import re
 
+from msxbench.assembler.dialects import common
 from msxbench.assembler.directives import data
 from msxbench.assembler.directives.data import named
 from msxbench.assembler.passes.assembly import Assembly, Dialect
@@ -11,6 +10,7 @@ from msxbench.assembler.problems import Problem, quoted
 from msxbench.assembler.syntax import fields
 from msxbench.assembler.syntax.expressions import Expression, Parser, apply
 from msxbench.assembler.syntax.statements import Action, Directive, Statement
+from msxbench.errors import counted
 
 
 def _items(dialect: Dialect, text: str, *, mark_ends: bool = False) -> list[Expression]:
@@ -20,9 +20,9 @@ def _items(dialect: Dialect, text: str, *, mark_ends: bool = False) -> list[Expr
         string = dialect.text_of(operand)
         if string is None:
             items.append(dialect.expressions[operand])
-        elif string:
+        else:
             is_marked = mark_ends and (operand[0] == '"' or len(string) > 1)
-            items += [*string[:-1], string[-1] | 0x80 if is_marked else string[-1]]
+            items += common.with_end_mark(string) if is_marked else string
     return items
 
 
@@ -72,30 +72,17 @@ def _block(asm: Assembly, statement: Statement) -> None:
     if count < 0:  # sjasmplus steps back, which changes the address and leaves the file as it is
         asm.reports.warn("negative-size", data.negative_size(count, size), size)
         asm.emitter.change(address=asm.emitter.address + count)
-    elif len(values) > 1 or (values and asm.dialect.text_of(values[0])):
+    elif len(values) > 1 or (values and asm.dialect.text_of(values[0]) is not None):
         items = _items(asm.dialect, ",".join(values)) or [0]
         if len(items) > count:
-            asm.reports.warn("truncated", f"{len(items)} values do not fit in {count} bytes", size)
+            message = f"{len(items)} values do not fit in {counted(count, 'byte')}"
+            asm.reports.warn("truncated", message, size)
         data.perform(asm, _encode(items[:count]))
         asm.emitter.emit(bytes([asm.now(items[-1]) & 0xFF]), max(count - len(items), 0))
     else:
         data.reserve(asm, count, "".join(values))
 
 
-def _multiplication(dialect: Dialect, statement: Statement) -> bytes:
-    """The two instructions of the turbo R's R800."""
-    word, operands = statement.word.lower(), [t.lower() for t in dialect.split(statement.rest)]
-    target, sources = _MULTIPLICATIONS[word.lstrip(".@")]
-    if not operands or operands[:-1] not in ([], [target]) or operands[-1] not in sources:
-        message = f"'{word}' multiplies {target} by one of {', '.join(sources)}"
-        raise Problem(message, statement.rest or word)
-    return bytes([0xED, sources[operands[-1]]])
-
-
-_MULTIPLICATIONS = {
-    "mulub": ("a", {"b": 0xC1, "c": 0xC9, "d": 0xD1, "e": 0xD9}),
-    "muluw": ("hl", {"bc": 0xC3, "sp": 0xF3}),
-}
 DIRECTIVES = {
     **named("db defb byte dm defm", data.BYTES),
     **named("dw defw word", data.WORDS),
@@ -110,12 +97,7 @@ DIRECTIVES = {
     **named("abytez", _text(offset=True, zero=True)),
     **named("dg defg", Directive(compile=_graphics)),
     **named("dh defh hex", Directive(compile=_hexadecimal)),
-    **named("mulub muluw", Directive(compile=_multiplication)),
+    **common.multiplications(),
     **named("incbin binary insert", data.INCBIN),
 }
-WITH_STRINGS = {
-    dot + name
-    for name, directive in DIRECTIVES.items()
-    for dot in ("", ".")
-    if directive is not data.INCBIN
-}
+WITH_STRINGS = {name for name, directive in DIRECTIVES.items() if directive is not data.INCBIN}

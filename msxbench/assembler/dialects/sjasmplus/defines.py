@@ -1,7 +1,5 @@
 """Text substitution: defines, arrays of them, the predefined ones and macro arguments."""
 
-from __future__ import annotations
-
 import re
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -16,6 +14,7 @@ from msxbench.assembler.problems import Fatal, Problem, quoted
 from msxbench.assembler.syntax.expressions import Parser
 from msxbench.assembler.syntax.language import APOSTROPHES, ESCAPED_STRING, Memo
 from msxbench.assembler.syntax.statements import Statement, Where, line_number
+from msxbench.errors import counted
 
 ID = r"[A-Za-z_][A-Za-z0-9_.?!#@]*"
 _STRING = f"{ESCAPED_STRING}|{APOSTROPHES}"
@@ -101,17 +100,17 @@ def define(asm: Assembly, name: str, text: str) -> None:
     asm.defines[name] = text
     asm.state(Defines).defined_at[name] = asm.where
     _changed(asm, name, text)
-    asm.state(Defines).clues.add(_clue(name))
+    asm.state(Defines).clues.update(_clues([name]))
     expect_parameters(asm, [name])
 
 
 def expect_parameters(asm: Assembly, names: Iterable[str]) -> None:
-    asm.state(Defines).clues_in_macros.update(map(_clue, names))
+    asm.state(Defines).clues_in_macros.update(_clues(names))
     asm.unaffected.clear()
 
 
-def _clue(name: str) -> str:
-    return max(_PARTS(name), key=len, default="")
+def _clues(names: Iterable[str]) -> list[str]:
+    return [max(_PARTS(name), key=len, default="") for name in names]
 
 
 def substitute(asm: Assembly, text: str, whole_words: bool) -> str:
@@ -171,7 +170,7 @@ def _replace(asm: Assembly, text: str, whole_words: bool) -> str:
         pieces[at] = value
         for near in at - 2, at + 2:
             is_glue = 0 < near < len(pieces) and pieces[near] == "_"
-            if is_glue and pieces[near - 1].isspace() and pieces[near + 1][:1].isspace():
+            if is_glue and pieces[near - 1][-1:].isspace() and pieces[near + 1][:1].isspace():
                 pieces[near] = _GLUE
     return "".join(pieces)
 
@@ -196,8 +195,6 @@ def _replace_parts(
     """From left to right, and the shortest name first."""
     names = NAMES_IN[word]
     found = [(at, n) for n in names if n in defines or n in arguments for at in names[n]]
-    if not found:
-        return word
     result, at = "", 0
     for start, name in sorted(found):
         value = arguments.get(name, defines.get(name, name))
@@ -228,7 +225,8 @@ def _special(asm: Assembly, name: str, text: str) -> tuple[str | None, str]:
     index = asm.now(parser.expression())
     parser.expect("]")
     if not 0 <= index < len(items):
-        raise Problem(f"'{name}' has {len(items)} items, so none numbered {index}", name)
+        message = f"'{name}' has {counted(len(items), 'item')}, so none numbered {index}"
+        raise Problem(message, name)
     return items[index], text[parser.at :]
 
 
@@ -290,8 +288,4 @@ def number_lines(asm: Assembly, statement: Statement) -> None:
     asm.state(Defines).line_shift = asm.now(statement.rest) - here - 1
 
 
-DIRECTIVES = {
-    **named("define", _define),
-    **named("undefine", _undefine),
-    **named("defarray", _defarray),
-}
+DIRECTIVES = named("define", _define) | named("undefine", _undefine) | named("defarray", _defarray)

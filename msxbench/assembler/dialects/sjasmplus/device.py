@@ -1,7 +1,5 @@
 """The model of paged memory (`device`) from which `savebin` takes bytes."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Iterator
 from operator import attrgetter, itemgetter
@@ -15,6 +13,7 @@ from msxbench.assembler.passes.images import Piece, Segment
 from msxbench.assembler.problems import Problem, quoted
 from msxbench.assembler.syntax.statements import Action, Directive, Statement, position_of
 from msxbench.assembler.syntax.symbols import Later, Value
+from msxbench.errors import counted
 
 
 class DeviceLayout(NamedTuple):
@@ -40,7 +39,7 @@ _SPECTRUM_AREAS = (0x5800, 0x300), (0x5C00, 0x100), (0xFF58, 0xA8)
 _USUAL_RAMTOP = 0x5D5B
 
 
-class Paging:
+class Devices:
     def __init__(self) -> None:
         self.models = dict(_MODELS)
         self.slots: dict[str, int] = {}  # the current one of each device, if not its last
@@ -55,11 +54,11 @@ def _model(asm: Assembly) -> DeviceLayout | None:
     if not asm.emitter.segments[-1].device and "device" not in asm.waiting.facts:
         name, model = asm.waiting.foresee("device", ("", None))
         if model:
-            asm.state(Paging).models[name] = model
+            asm.state(Devices).models[name] = model
             asm.emitter.segments[:] = [
                 s._replace(device=name, pages=model.pages) for s in asm.emitter.segments
             ]
-    return asm.state(Paging).models.get(asm.emitter.segments[-1].device)
+    return asm.state(Devices).models.get(asm.emitter.segments[-1].device)
 
 
 def model_of(asm: Assembly) -> DeviceLayout:
@@ -77,7 +76,7 @@ def cursor(asm: Assembly) -> Segment:
 
 def facts(asm: Assembly, at: Segment) -> dict[str, int]:
     """What `$$`, `$$$` and `$$$$` say of a place. In a cartridge, a page is a bank."""
-    model = asm.state(Paging).models.get(at.device)
+    model = asm.state(Devices).models.get(at.device)
 
     def page(address: int) -> int:
         if not model:
@@ -101,7 +100,7 @@ def fact_here(asm: Assembly, kind: str) -> int:
 
 def _device(asm: Assembly, statement: Statement) -> None:
     written, top = operands(asm, statement, 1, 2)
-    name, models = written.lower(), asm.state(Paging).models
+    name, models = written.lower(), asm.state(Devices).models
     if name == "none":
         asm.waiting.facts["device"] = "", None
         return asm.emitter.change(device="", pages=())
@@ -110,7 +109,7 @@ def _device(asm: Assembly, statement: Statement) -> None:
         raise Problem(f"unknown device {quoted(written)}", written)
     if "device" not in asm.waiting.facts and asm.emitter.stream:
         _model(asm)
-    is_spectrum, preset = name.removeprefix("zxspectrum").isdigit(), asm.state(Paging).preset
+    is_spectrum, preset = name.removeprefix("zxspectrum").isdigit(), asm.state(Devices).preset
     if name in preset and name in _MODELS:
         # sjasmplus finds one of its own again only by the name in capitals, or else makes another.
         if written != written.upper():
@@ -130,16 +129,15 @@ def _device(asm: Assembly, statement: Statement) -> None:
 
 def _defdevice(asm: Assembly, statement: Statement) -> None:
     name, *texts = operands(asm, statement, 3, 259)
-    size, count, *given = [asm.now(text) for text in texts if text] + [0, 0][: texts[:2].count("")]
+    size, count = (asm.now(text or "0") for text in texts[:2])
+    given = [asm.now(text) for text in texts[2:] if text]
     if not (0x100 <= size <= 0x10000 and 1 <= count <= 1024):
         raise Problem("a device has 1 to 1024 pages, of 100h to 10000h bytes", statement.rest)
     slots = -(-0x10000 // size)
     while len(given) < slots:
         given.append(min(given[-1] + 1 if given else 0, count - 1))
-    model = DeviceLayout(size, count, tuple(given[:slots]))
-    asm.waiting.facts["model", name.lower()] = asm.state(Paging).models.setdefault(
-        name.lower(), model
-    )
+    model, key = DeviceLayout(size, count, tuple(given[:slots])), name.lower()
+    asm.waiting.facts["model", key] = asm.state(Devices).models.setdefault(key, model)
 
 
 def _slot_number(asm: Assembly, value: int) -> int:
@@ -157,7 +155,7 @@ def _map(asm: Assembly, page: int, slot: int | None = None) -> None:
     if not 0 <= page < model.page_count:
         raise Problem(f"the device has pages 0 to {model.page_count - 1}", asm.statement.rest)
     if slot is None:
-        slot = asm.state(Paging).slots.get(at.device, len(model.pages) - 1)
+        slot = asm.state(Devices).slots.get(at.device, len(model.pages) - 1)
     asm.emitter.move(at._replace(pages=(*at.pages[:slot], page, *at.pages[slot + 1 :])))
 
 
@@ -174,11 +172,7 @@ def _if_in_device(run: Action) -> Action:
 
 def _slot(asm: Assembly, statement: Statement) -> None:
     slot = _slot_number(asm, asm.now(statement.rest))
-    asm.state(Paging).slots[asm.emitter.cursor.device] = slot
-
-
-def _page(asm: Assembly, statement: Statement) -> None:
-    _map(asm, asm.now(statement.rest))
+    asm.state(Devices).slots[asm.emitter.cursor.device] = slot
 
 
 def _mmu(asm: Assembly, statement: Statement) -> None:
@@ -190,7 +184,7 @@ def _mmu(asm: Assembly, statement: Statement) -> None:
     low = _slot_number(asm, asm.now(first))
     high = _slot_number(asm, asm.now(last)) if last and not guard else low
     for slot in range(low, high + 1):
-        asm.state(Paging).guards[asm.emitter.cursor.device, slot] = guard
+        asm.state(Devices).guards[asm.emitter.cursor.device, slot] = guard
         _map(asm, asm.now(page) + slot - low, slot)
     if guard:
         asm.before_statement = lambda: watch_slot(asm)
@@ -200,7 +194,7 @@ def _mmu(asm: Assembly, statement: Statement) -> None:
 
 def watch_slot(asm: Assembly) -> None:
     """Act on the guard of a slot whose end the last statement has passed."""
-    device = asm.state(Paging)
+    device = asm.state(Devices)
     while model := device.models.get((segment := asm.emitter.segments[-1]).device):
         size = model.page_size
         slot = segment.stored_address // size
@@ -214,13 +208,12 @@ def watch_slot(asm: Assembly) -> None:
             pages = list(segment.pages)
             pages[slot] += 1
             device.wraps.append(following.start)
-            following = following.moved(-size)._replace(
-                position=following.position, pages=tuple(pages)
-            )
+            wrapped = following.moved(-size)
+            following = wrapped._replace(position=following.position, pages=tuple(pages))
             if segment.stored_at is not None:
                 following = following._replace(address=segment.address + room)
         elif guard:
-            message = f"slot {slot} overflows by {over:,} bytes"
+            message = f"slot {slot} overflows by {counted(over, 'byte')}"
             if guard == "e":
                 asm.reports.error(message, where=asm.trail[-1])
             else:
@@ -255,9 +248,8 @@ def check_phases(asm: Assembly) -> None:
         is_phased = segment.device and segment.stored_at is not None
         if is_phased and segment.address <= 0xFFFF < segment.address + size - 1:
             message = "in a device, a 'disp' that goes on from FFFFh to 0 is not supported"
-            asm.reports.error(
-                message, where=statement_at(asm, segment.start + 0x10000 - segment.address)
-            )
+            where = statement_at(asm, segment.start + 0x10000 - segment.address)
+            asm.reports.error(message, where=where)
 
 
 def _align(asm: Assembly, statement: Statement) -> None:
@@ -270,7 +262,7 @@ def _align(asm: Assembly, statement: Statement) -> None:
 def step_over(asm: Assembly, count: int) -> None:
     """The last bytes emitted are zeros in an output, but leave a device's memory as it is."""
     if count:
-        asm.state(Paging).gaps += len(asm.emitter.stream) - count, len(asm.emitter.stream)
+        asm.state(Devices).gaps += len(asm.emitter.stream) - count, len(asm.emitter.stream)
 
 
 def in_pages(
@@ -288,7 +280,7 @@ def in_pages(
 def stored(asm: Assembly, low: int, length: int) -> list[Piece]:
     """What has been assembled into a stretch of the device's memory, with positions within it."""
     pieces = list(_pieces(asm, low, length))
-    for area in asm.state(Paging).preset.get(asm.emitter.cursor.device, ()):
+    for area in asm.state(Devices).preset.get(asm.emitter.cursor.device, ()):
         at, end = max(area.start - low, 0), min(area.stop - low, length)
         for piece in sorted(pieces, key=attrgetter("position")):
             if piece.position <= at:
@@ -312,7 +304,7 @@ def _pieces(asm: Assembly, low: int, length: int) -> Iterator[Piece]:
                 shift = segment.start + done - place  # from a place in memory to the stream
                 start, end = max(place, low) + shift, min(place + part, low + length) + shift
                 end = min(end, position_of(asm.where))
-                for first, last in _between_gaps(asm.state(Paging).gaps, start, end):
+                for first, last in _between_gaps(asm.state(Devices).gaps, start, end):
                     yield Piece(number, first, last, first - shift - low)
 
 
@@ -351,7 +343,7 @@ DIRECTIVES = {
     **named("device", _device),
     **named("defdevice", _defdevice),
     **named("slot", _if_in_device(_slot)),
-    **named("page", _if_in_device(_page)),
+    **named("page", _if_in_device(lambda asm, statement: _map(asm, asm.now(statement.rest)))),
     **named("mmu", _if_in_device(_mmu)),
     **named("align", Directive(_align, kind="padding")),
 }

@@ -1,21 +1,15 @@
 """Instructions that the Z80 lacks and that stand for several real ones, such as `ld hl,de`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from msxbench.assembler.syntax.expressions import apply
 from msxbench.assembler.syntax.instructions import Instruction, Operand
+from msxbench.isa import registers
 from msxbench.isa.table import CONDITIONS
 
 JUMPS = ("jp", "jr", "djnz", "call", "ret")
-HALVES = {
-    "bc": ("b", "c"),
-    "de": ("d", "e"),
-    "hl": ("h", "l"),
-    "ix": ("ixh", "ixl"),
-    "iy": ("iyh", "iyl"),
-}
+HALVES = {pair: registers.HALVES[pair] for pair in ("bc", "de", "hl", "ix", "iy")}
+NUMBERED = r"\d+`[bfBF]"  # how a jump's `1b` is marked, which elsewhere is a binary number
 _PLAIN_PAIRS = ("bc", "de", "hl")
 _POINTERS = ("(hl)", "(ix+d)", "(iy+d)")
 
@@ -90,7 +84,7 @@ def for_jump(mnemonic: str, texts: list[str]) -> list[str]:
     if mnemonic not in JUMPS or not texts:
         return texts
     if texts[-1][:-1].isdigit() and texts[-1][-1] in "bfBF":
-        texts[-1] = f"{texts[-1][:-1]}_{texts[-1][-1]}"
+        texts[-1] = f"{texts[-1][:-1]}`{texts[-1][-1]}"
     if len(texts) == (1 if mnemonic == "ret" else 2):
         name = texts[0].lstrip("! ").lower()
         name = {"s": "m", "ns": "p"}.get(name, name)

@@ -1,11 +1,9 @@
 """Numbers, strings and operators."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 
-from msxbench.assembler.dialects.sjasmplus import device, labels
+from msxbench.assembler.dialects.sjasmplus import device, fakes, labels
 from msxbench.assembler.passes.assembly import Assembly
 from msxbench.assembler.syntax import arithmetic
 from msxbench.assembler.syntax.arithmetic import number, ranked, whole
@@ -20,6 +18,8 @@ ESCAPES = {"\\": 92, "?": 63, "'": 39, '"': 34, "0": 0} | {
     for letters, value in zip("abdefnrtv", (7, 8, 127, 27, 12, 10, 13, 9, 11), strict=True)
     for letter in (letters, letters.upper())
 }
+LEVELS = ["||", "&&", "| or:|", "^ xor:^", "& and:&", "== =:== !=", "< > <= >=", "<? >?"]
+LEVELS += ["<< >> >>> shl:<< shr:>>", "+ -", "* / % mod:%"]
 _NAME = re.compile(rf"\s*({labels.NAME})").match
 _number = arithmetic.affixed({"0x": 16, "0b": 2, "0q": 8}, arithmetic.INTEL_SUFFIXES)
 
@@ -110,7 +110,7 @@ def grammar(*, real: bool, exact_division: bool = False) -> Grammar:
         r"(?:norel|NOREL)(?=\s+[\w.@$]|\s*\()": _not_relocated,
         labels.NAME: arithmetic.symbol,
         rf"\?(?:{labels.NAME})": lambda parser, token: parser.dialect.reference(token[1:]),
-        r"\d+_[bfBF]\b": lambda _, token: labels.temporary(token),
+        rf"\d+_[bfBF]\b|{fakes.NUMBERED}": lambda _, token: labels.temporary(token),
         r"\d+\.\d+\b": (lambda _, token: float(token)) if real else _truncated,
         **numbers,
         rf"\${{2,4}}(?:{labels.NAME})?": _dollars,
@@ -118,20 +118,7 @@ def grammar(*, real: bool, exact_division: bool = False) -> Grammar:
         r"\{(?:[bB]\s)?": _memory,
         STRINGS: arithmetic.characters,
     }
-    binary = ranked(
-        table,
-        "||",
-        "&&",
-        "| or:|",
-        "^ xor:^",
-        "& and:&",
-        "== =:== !=",
-        "< > <= >=",
-        "<? >?",
-        "<< >> >>> shl:<< shr:>>",
-        "+ -",
-        "* / % mod:%",
-    )
+    binary = ranked(table, *LEVELS)
     unary = ranked(table, "! not:! ~ +:pos -:neg low high abs u16", start=20)
     functions = {"pair": (2, lambda high, low: (whole(high) & 0xFF) << 8 | whole(low) & 0xFF)}
     return Grammar(atoms, unary, binary, functions=functions)

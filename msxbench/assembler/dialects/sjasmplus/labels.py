@@ -1,7 +1,5 @@
 """Modules, local and numbered labels, and what can be asked about a label."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -13,14 +11,7 @@ from msxbench.assembler.passes.assembly import Assembly
 from msxbench.assembler.passes.images import Segment
 from msxbench.assembler.problems import Problem, quoted
 from msxbench.assembler.syntax.expressions import Evaluator
-from msxbench.assembler.syntax.statements import (
-    Frame,
-    Statement,
-    Where,
-    frame_of,
-    position_of,
-    statement_of,
-)
+from msxbench.assembler.syntax.statements import Frame, Statement, Where, frame_of, statement_of
 from msxbench.assembler.syntax.symbols import HIDDEN, Later, Symbols, Value
 
 NAME = r"[@.]?[A-Za-z_][A-Za-z0-9_.?!#@]*(?<!!(?==))|\.[0-9][A-Za-z0-9_.?!#@]*"
@@ -74,10 +65,11 @@ def candidates(symbols: Symbols, name: str) -> Sequence[str]:
 def temporary(token: str) -> Evaluator:
     """`1_B` is the last label 1, and `1_F` the next."""
     number, ahead = token[:-2].lstrip("0") or "0", token[-1] in "fF"
+    written = token.replace("`", "")
 
     def value(asm: Assembly) -> Value:
         count = asm.symbols.counts.get(number, 0) + ahead
-        return asm.symbols.look_up((f"{HIDDEN}{number} {count}",), token, asm.where)
+        return asm.symbols.look_up((f"{HIDDEN}{number} {count}",), written, asm.where)
 
     return value
 
@@ -148,9 +140,8 @@ def is_used(asm: Assembly, statement: Statement) -> bool:
         name = asm.emitter.labels[-1][0]
     else:
         raise Problem(f"'{statement.word}' needs a label", statement.word)
-    return bool(
-        asm.waiting.settle(Later(lambda: name in symbols.used or name in symbols.earlier_used))
-    )
+    used = Later(lambda: name in symbols.used or name in symbols.earlier_used)
+    return bool(asm.waiting.settle(used))
 
 
 def fact(kind: str, name: str) -> Evaluator:
@@ -176,7 +167,7 @@ def finish(asm: Assembly) -> None:
         return
     here = device.cursor(asm)
     facts: dict[tuple[str, str], Value] = {}
-    placed = {name: (at, n, position_of(where)) for name, at, n, where in asm.emitter.labels}
+    placed = {name: (at, n, start) for name, at, n, (start, *_) in asm.emitter.labels}
     for name, value in asm.symbols.values.items():
         # The page is that of the value, but what is stored is the line that defines it.
         if name in placed:
@@ -208,7 +199,7 @@ def _sizes(asm: Assembly) -> dict[str, int]:
     """A label reaches to the next that is no more local, in its own file or macro."""
     defined = {id(where): name for name, _, _, where in reversed(asm.emitter.labels)}
     in_phase = {id(s.where) for s in asm.emitter.segments if s.stored_at is not None}
-    wraps = asm.state(device.Paging).wraps
+    wraps = asm.state(device.Devices).wraps
     sizes: dict[str, int] = {}
     stack: list[tuple[Frame, list[tuple[str, int, bool]]]] = []
 

@@ -1,13 +1,11 @@
 """Lines, operands and the table of directives."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Sequence
 from itertools import takewhile
 
-from msxbench.assembler.dialects import dialect_named
+from msxbench.assembler.dialects import common, dialect_named
 from msxbench.assembler.dialects.sjasmplus import (
     data,
     defines,
@@ -29,7 +27,6 @@ from msxbench.assembler.source.multiline import join_lines, without_block_commen
 from msxbench.assembler.syntax import instructions
 from msxbench.assembler.syntax.instructions import Instruction, Operand
 from msxbench.assembler.syntax.statements import Action, Directive, Kind, Statement
-from msxbench.assembler.syntax.symbols import Symbols
 from msxbench.isa.decoding import form_of
 from msxbench.isa.table import CONDITIONS
 
@@ -41,6 +38,8 @@ _OTHER_COMPUTERS = (
 )
 _STRICT = {"redefined", "stray-end", "ram-data", "extra-text", "spectrum-memory", "unsettled"}
 _TO_DOS = "--dos866"
+# How `display` shows a value, which is given in 32 bits and in 8.
+_FORMS = {"d": "{0}", "h": "0x{0:04X}", "a": "0x{0:04X}, {0}", "b": "0b{1:08b}", "c": "'{1:c}'"}
 _LINE_NUMBER = re.compile(r"#\s*line\s+(\d+)").match
 
 
@@ -73,13 +72,6 @@ def _set_options(asm: Assembly, options: Sequence[str]) -> None:
 
 
 def _display(asm: Assembly, statement: Statement) -> None:
-    forms = {
-        "/d": "{0}",
-        "/h": "0x{0:04X}",
-        "/a": "0x{0:04X}, {0}",
-        "/b": "0b{1:08b}",
-        "/c": "'{1:c}'",
-    }
     parts = asm.dialect.split(statement.rest)
     strings = [asm.dialect.text_of(part) for part in parts]
     values = {
@@ -87,13 +79,13 @@ def _display(asm: Assembly, statement: Statement) -> None:
     }
 
     def show() -> None:
-        text, form = "", forms["/h"]
+        text, form = "", _FORMS["h"]
         for part, string in zip(parts, strings, strict=True):
             if part in values:
                 value = int(asm.symbols.force(values[part]))
                 text += form.format(value & 0xFFFFFFFF, value & 0xFF)
             elif string is None:
-                form = forms.get(part.lower(), form)
+                form = _FORMS.get(part[1:].lower(), form)
             else:
                 text += string.decode("utf-8", "replace")
         control.note(asm, text)
@@ -175,15 +167,12 @@ DIRECTIVES = {
     **msx.DIRECTIVES,
     **named("equ", Directive(labels.constant, takes_label=True)),
     **named("defl =", Directive(labels.variable, takes_label=True)),
-    **named("if", control.IF),
-    **named("ifn", control.IF_NOT),
-    **named("ifdef", control.condition(defines.is_defined)),
-    **named("ifndef", control.condition(lambda *args: not defines.is_defined(*args))),
-    **named("ifused", control.condition(labels.is_used)),
-    **named("ifnused", control.condition(lambda *args: not labels.is_used(*args))),
+    **control.CONDITIONS,
+    **control.both_ways("if", "ifn", control.is_true),
+    **control.both_ways("ifdef", "ifndef", defines.is_defined),
+    **control.both_ways("ifused", "ifnused", labels.is_used),
     **named("else", control.skipped_with_branch(control.ELSE._replace(run=_else))),
     **named("elseif", control.skipped_with_branch(control.ELSE_IF)),
-    **named("endif", control.skipped_with_branch(control.END_IF)),
     **named("include", control.INCLUDE),
     **named("assert", control.ASSERT),
     **named("end", control.END),
@@ -201,7 +190,7 @@ DIRECTIVES = {
     **named("labelslist cspectmap bplist setbp setbreakpoint sldopt", control.NOTHING),
     **named("includelua", control.refused("it runs a Lua script")),
     **named(_OTHER_COMPUTERS, control.refused("it is a file format of another computer")),
-    **named("nextreg", control.refused("it is an instruction of another processor")),
+    **named("nextreg", common.OTHER_PROCESSOR),
 }
 
 
@@ -236,6 +225,9 @@ class Sjasmplus(Dialect):
         {**Dialect.mnemonics, "sli": "sll", "exa": "exa", "exd": "exd", "inf": "inf"}
     )
     constants = {"pi": math.pi}  # noqa: RUF012 (it is never changed)
+    qualify = staticmethod(labels.qualify)
+    candidates = staticmethod(labels.candidates)
+    preview = staticmethod(defines.predefine)
 
     def __init__(self, options: Sequence[str] = ()) -> None:
         super().__init__(options)
@@ -262,7 +254,7 @@ class Sjasmplus(Dialect):
                 return statement
             if label in ("endm", "ENDM") and not word:
                 return self.parse_statement(" " + text)
-            if self.options and "--dirbol" in self.options and not text.startswith(label + ":"):
+            if "--dirbol" in self.options and not text.startswith(label + ":"):
                 bare = label.lower().removeprefix(".")
                 if (bare in self.directives and bare != "end") or re.fullmatch(r"\.\d+", label):
                     return self.parse_statement(" " + text)
@@ -284,8 +276,8 @@ class Sjasmplus(Dialect):
 
     def compile(self, statement: Statement) -> tuple[bytes | Action, Kind]:
         compiled, kind = super().compile(statement)
-        has_backslash = "\\" in statement.rest
-        if has_backslash and (kind == "code" or statement.word.lower() in data.WITH_STRINGS):
+        word = statement.word.lower().removeprefix(".")
+        if "\\" in statement.rest and (kind == "code" or word in data.WITH_STRINGS):
             for escape in _escapes_in(statement.rest):
                 if escape[1] not in ESCAPES:
                     message = f"'{escape}' is no escape, so it stands for those two characters"
@@ -388,22 +380,13 @@ class Sjasmplus(Dialect):
         if token[-1] not in "ZC":
             return super().unquote(token)
         text = super().unquote(token[:-1])
-        return text + b"\0" if token[-1] == "Z" else text[:-1] + bytes(b | 0x80 for b in text[-1:])
-
-    def qualify(self, symbols: Symbols, label: str) -> str:
-        return labels.qualify(symbols, label)
-
-    def candidates(self, symbols: Symbols, name: str) -> Sequence[str]:
-        return labels.candidates(symbols, name)
+        return text + b"\0" if token[-1] == "Z" else common.with_end_mark(text)
 
     def start(self, asm: Assembly) -> None:
         defines.start(asm)
         if self.last_folder_first:
             count = asm.settings.named_folders
             asm.folders[:count] = reversed(asm.folders[:count])
-
-    def preview(self, asm: Assembly, source: bytes) -> None:
-        defines.predefine(asm, source)
 
     def finish(self, asm: Assembly) -> None:
         device.watch_slot(asm)

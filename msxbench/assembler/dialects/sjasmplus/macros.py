@@ -1,7 +1,5 @@
 """Macros and repeats."""
 
-from __future__ import annotations
-
 import re
 
 from msxbench.assembler import limits
@@ -12,12 +10,10 @@ from msxbench.assembler.directives.data import named, operands
 from msxbench.assembler.passes.assembly import Assembly
 from msxbench.assembler.problems import Fatal, Problem, quoted
 from msxbench.assembler.syntax.expressions import Parser
-from msxbench.assembler.syntax.statements import Directive, Statement
-from msxbench.errors import counted
+from msxbench.assembler.syntax.statements import Block, Directive, Statement
 
 
-def _macro(asm: Assembly, statement: Statement) -> None:
-    block = asm.frame.take_block(("macro",), ("endm",), statement.word)
+def _macro(asm: Assembly, statement: Statement, block: Block) -> None:
     name, rest = (statement.label, statement.rest) if statement.label else name_and_rest(statement)
     parameters = asm.dialect.split(rest)
     for parameter in parameters:
@@ -29,10 +25,7 @@ def _macro(asm: Assembly, statement: Statement) -> None:
         values = split_arguments(statement.rest)
         if len(parameters) == 1 and not values:
             values = [""]
-        if len(values) != len(parameters):
-            wanted = counted(len(parameters), "argument")
-            raise Problem(f"the macro '{name}' takes {wanted}, not {len(values)}", name)
-        given = dict(zip(parameters, values, strict=True))
+        given = macros.matched(name, parameters, values)
         if "=" in statement.rest and re.match(rf"{ID}\s*=(?!=)", statement.rest):
             pairs = [value.partition("=") for value in values]
             given = {key.strip(): "".join(split_arguments(value)) for key, _, value in pairs}
@@ -72,18 +65,14 @@ def _while(asm: Assembly, statement: Statement) -> None:
 def _repeat_statement(asm: Assembly, statement: Statement) -> None:
     """`.3 nop` and `.(n+1) nop`."""
     parser = Parser(asm.dialect, f"{statement.word[1:]} {statement.rest}")
-    if not parser.rest:
-        return  # the dot of `:.:`
-    count = asm.now(parser.operand())
-    if count < 0:
-        raise Problem(f"cannot repeat {count} times", statement.word)
-    asm.spend(count)
-    asm.run_text(*[" " + parser.rest] * count)
+    if parser.rest:  # and not the dot of `:.:`
+        count = asm.now(parser.operand())
+        macros.repeat_line(asm, count, parser.rest, statement.word)
 
 
 REPEAT_STATEMENT = Directive(_repeat_statement)
 DIRECTIVES = {
-    **named("macro", Directive(_macro, role="macro", takes_label=True)),
+    **named("macro", macros.opener(_macro, "macro", "endm", labelled=True)),
     **named("endm", macros.closer("endm")),
     **named("dup rept", Directive(_repeat, role="dup")),
     **named("while", Directive(_while, role="dup")),

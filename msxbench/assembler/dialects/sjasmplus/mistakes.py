@@ -1,27 +1,29 @@
 """Checks for what sjasmplus takes in silence, and seldom as it was meant."""
 
-from __future__ import annotations
-
 import re
+from collections.abc import Callable
+from contextlib import suppress
 
+from msxbench.assembler.dialects.sjasmplus.defines import ID, NAMES_IN, Defines
 from msxbench.assembler.directives.msx import RAM
 from msxbench.assembler.passes.assembly import Assembly
 from msxbench.assembler.problems import Problem, quoted
 from msxbench.assembler.syntax import advice, instructions
 from msxbench.assembler.syntax.instructions import Operand
-from msxbench.assembler.syntax.statements import (
-    Frame,
-    Statement,
-    Where,
-    frame_of,
-    span_of,
-    statement_of,
-)
+from msxbench.assembler.syntax.language import Memo
+from msxbench.assembler.syntax.statements import Frame, Statement, Where, span_of, statement_of
+from msxbench.assembler.syntax.symbols import Value
+from msxbench.errors import is_library
 from msxbench.files import BUNDLED
 
 # Brackets around one name or number, unless they are a function's, as in `high (table)`.
 _LONE_TERMS = re.compile(r"(?:^|[-+*/&|^])\s*\(\s*([\w.@$#]+)\s*\)").findall
 _REGISTERS = {name for r in instructions.REGISTERS for name in (r, r.upper())}
+_OPERATOR = r"(?:[-+*/%&|^~!<>=]|\b(?i:mod|shl|shr|and|or|xor|not|low|high|abs|u16)\b)"
+_COMPOUND = rf"""[\w)$'"]\s*{_OPERATOR}"""
+_NAME = rf"(?<![\w.@$#%]){ID}"
+_BESIDE_OPERATOR = rf"{_OPERATOR}\s*(?=({_NAME}))|({_NAME})(?=\s*{_OPERATOR})"
+_OPERANDS_IN = Memo(lambda text: [m[1] or m[2] for m in re.finditer(_BESIDE_OPERATOR, text)])
 
 
 class BareLabels(list[tuple[str, str, Where]]):
@@ -105,7 +107,8 @@ def _check_term(asm: Assembly, term: str, text: str, is_word: bool) -> None:
         if address > 0xFF and not is_word:
             return  # it does not fit, and that error says the same
         definition = asm.symbols.defined_at.get(asm.symbols.find(names) or "")
-        if is_leading_number or address >= RAM.address or (definition and definition[3].place):
+        is_label = definition and statement_of(definition).place
+        if is_leading_number or address >= RAM.address or is_label:
             message = (
                 f"'({term})' reads no memory here; leave out the brackets for the number itself, "
                 f"or load it first with 'ld {'hl' if is_word else 'a'},({term})'"
@@ -141,30 +144,32 @@ def check_phase_is_closed(asm: Assembly) -> None:
             break
         opened = segment.where
     if opened:
-        word = opened[3].word
+        word = statement_of(opened).word
         asm.reports.warn("unclosed-block", f"this '{word}' has no 'dephase'", word, opened)
 
 
 def check_register_names(asm: Assembly) -> None:
     """In `ld a,i` the register wins over a symbol `i`. In `db i` or `ld b,i` it cannot."""
+    # A structure's member and a local label are never meant by the last word of their name.
+    labels = {name for name, *_ in asm.emitter.labels}
     definitions = {
         last: where
         for name, where in asm.symbols.defined_at.items()
-        if (last := name.rpartition(".")[2]) in _REGISTERS and statement_of(where).label[:1] != "."
+        if (last := name.rpartition(".")[2]) in _REGISTERS
         if name == last
         or statement_of(where).role == "dup"
-        or (statement_of(where).place and statement_of(where).label == last)
+        or (name in labels and statement_of(where).label == last)
     }
     if not definitions:
         return
     ambiguous: dict[Statement, list[str]] = {}
     for where in asm.trail:
-        statement = statement_of(where)
+        _, frame, _, statement = where
         if statement not in ambiguous:
             ambiguous[statement] = _registers_that_could_be_values(asm, statement)
         for name in ambiguous[statement]:
             definition = definitions.get(name)
-            if definition and _is_in_reach(asm, name, definition, frame_of(where)):
+            if definition and _is_in_reach(asm, name, definition, frame):
                 message = (
                     f"'{name}' is the register here, not the symbol of {span_of(definition)}; "
                     "give the symbol another name"
@@ -195,10 +200,54 @@ def _registers_that_could_be_values(asm: Assembly, statement: Statement) -> list
 
 def _is_in_reach(asm: Assembly, name: str, definition: Where, frame: Frame) -> bool:
     """A counter is meant only inside its repeat, and the library never means a user's symbol."""
-    if definition[3].role != "dup":
+    if statement_of(definition).role != "dup":
         return not frame.body.path.is_relative_to(BUNDLED / "lib")
     while frame.used_at and not frame.what:
         _, frame, _, opener = frame.used_at
         if opener.role == "dup" and asm.dialect.split(opener.rest)[1:] == [name]:
             return True
     return False
+
+
+def check_library_label(asm: Assembly, text: str, result: str) -> None:
+    """`define WHITE 3` would make `3 equ 15` of a line of the library."""
+    if text[:1].isspace() or re.match(ID, result) or not is_library(asm.frame.body.path):
+        return
+    label = asm.dialect.statements[text].label
+    for name in NAMES_IN[label]:
+        if name in asm.defines and label.startswith(name):
+            raise asm.clash(label, asm.state(Defines).defined_at[name])
+
+
+def check_arguments(
+    asm: Assembly, text: str, result: str, substitute: Callable[[Assembly, str], str]
+) -> None:
+    """Arguments are text, so `x*2` with `1+1` for x gives 3. See whether brackets would matter."""
+    arguments = asm.frame.arguments
+    if not arguments or "__COUNTER__" in text:  # a second look would count again
+        return
+    for name in _OPERANDS_IN[text]:
+        if name in arguments and re.search(_COMPOUND, arguments[name]):
+            bracketed = re.sub(rf"(?<![\w.]){re.escape(name)}(?![\w.])", f"({name})", text)
+            with suppress(Problem):  # then the argument is no value, as `ix+1` is none
+                _compare(asm, name, result, substitute(asm, bracketed))
+
+
+def _compare(asm: Assembly, name: str, as_text: str, as_value: str) -> None:
+    dialect, argument = asm.dialect, asm.frame.arguments[name]
+    operands = [dialect.split(dialect.statements[line].rest) for line in (as_text, as_value)]
+    pairs: list[list[Value]] = []
+    for pair in zip(*operands, strict=False):
+        if pair[0] != pair[1] and dialect.text_of(pair[0]) is None:
+            pairs.append([asm.value(dialect.operands[operand].value) for operand in pair])
+
+    def check() -> None:
+        with suppress(Problem):  # the statement itself reports that
+            if any(asm.symbols.force(got) != asm.symbols.force(meant) for got, meant in pairs):
+                message = (
+                    f"'{name}' stands for {quoted(argument)}, of which the operator beside it "
+                    f"takes only a part; write '({name})'"
+                )
+                asm.reports.warn("macro-argument", message, name)
+
+    asm.waiting.defer(check)

@@ -1,10 +1,8 @@
 """Our own dialect: sjasmplus's, but refusing what is more likely a mistake than meant."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
-from msxbench.assembler.dialects.sjasmplus import defines, fakes, mistakes, structs, substitution
+from msxbench.assembler.dialects.sjasmplus import defines, fakes, mistakes, structs
 from msxbench.assembler.dialects.sjasmplus.grammar import grammar
 from msxbench.assembler.dialects.sjasmplus.language import DIRECTIVES, Sjasmplus, with_warning
 from msxbench.assembler.directives import control, msx
@@ -34,23 +32,19 @@ def _is_defined(asm: Assembly, statement: Statement) -> bool:
 
 def _end(asm: Assembly, statement: Statement) -> None:
     mistakes.check_end(asm)
-    assert control.END.run
-    control.END.run(asm, statement)
+    control.end(asm, statement)
 
 
 class Msxbench(Sjasmplus):
     name = "msxbench"
     grammar = grammar(real=True)
-    directives = DIRECTIVES | {
-        **named("ifdef", control.condition(_is_defined)),
-        **named("ifndef", control.condition(lambda *args: not _is_defined(*args))),
-        **named("end", _end),
-    }
+    directives = DIRECTIVES | control.both_ways("ifdef", "ifndef", _is_defined) | named("end", _end)
     lenient = frozenset({"ignored"})
     last_folder_first = False
     include_order = Dialect.include_order
     ctrl_z = Dialect.ctrl_z
     fixed_passes = 0
+    skip = staticmethod(mistakes.check_skipped)
 
     def compile(self, statement: Statement) -> tuple[bytes | Action, Kind]:
         word, rest = statement.word.lower(), statement.rest
@@ -113,8 +107,8 @@ class Msxbench(Sjasmplus):
     def substitute(self, asm: Assembly, text: str) -> str:
         result = super().substitute(asm, text)
         if result != text:
-            substitution.check_library_label(asm, text, result)
-            substitution.check_arguments(asm, text, result, super().substitute)
+            mistakes.check_library_label(asm, text, result)
+            mistakes.check_arguments(asm, text, result, super().substitute)
         return result
 
     def define_label(self, asm: Assembly, label: str) -> str:
@@ -122,9 +116,6 @@ class Msxbench(Sjasmplus):
         if f"{label}:" not in asm.statement.text and label.lower() not in self._no_labels:
             asm.state(mistakes.BareLabels).append((label, name, asm.where))
         return name
-
-    def skip(self, asm: Assembly, start: int, end: int) -> None:
-        mistakes.check_skipped(asm, start, end)
 
     def link(self, asm: Assembly) -> None:
         super().link(asm)

@@ -1,7 +1,5 @@
 """The files that a source names: `output`, parts of a device's memory, Intel HEX and exports."""
 
-from __future__ import annotations
-
 from msxbench.assembler import limits
 from msxbench.assembler.dialects.sjasmplus import device
 from msxbench.assembler.directives import includes, layout
@@ -13,6 +11,7 @@ from msxbench.assembler.passes.images import Image
 from msxbench.assembler.problems import Problem
 from msxbench.assembler.syntax.statements import Statement
 from msxbench.assembler.syntax.symbols import Value
+from msxbench.errors import counted
 
 
 class _Hex:
@@ -80,7 +79,7 @@ def _hexout(asm: Assembly, statement: Statement) -> None:
 
     def runs() -> list[tuple[int, bytearray]]:
         return [
-            (segment.stored_address, asm.emitter.stream[segment.start : segment.start + size])
+            (segment.address, asm.emitter.stream[segment.start : segment.start + size])
             for segment, size in list(asm.emitter.extents())[part.first : part.end]
             if segment.image
         ]
@@ -133,6 +132,8 @@ def _output(asm: Assembly, statement: Statement) -> None:
     emitter, is_changed = asm.emitter, mode.lower() in ("r", "a")
     if is_changed and name in emitter.images:
         image = emitter.images[name]
+        if layout.end_of(asm, image) <= image.size:  # it has been padded, and may now grow
+            image.original, image.size = image.original.ljust(image.size, b"\0"), 0
     else:
         if name in emitter.images and layout.end_of(asm, emitter.images[name]):
             message = f"this drops the bytes that '{name}' has so far; add ',a' to keep them"
@@ -168,7 +169,7 @@ def _require_size(asm: Assembly, image: Image, size: int) -> None:
     def check() -> None:
         excess = layout.end_of(asm, image) - size
         if excess > 0 and image.size == size:
-            message = f"the file is longer than its 'size' by {excess:,} bytes"
+            message = f"the file is longer than its 'size' by {counted(excess, 'byte')}"
             raise Problem(message, asm.statement.rest)
 
     image.size = size

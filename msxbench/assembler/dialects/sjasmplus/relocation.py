@@ -4,8 +4,6 @@ The block's labels are values that wait, so all that depends on them ends up amo
 fixups. Each of those is worked out once more with the labels shifted, to see if it follows.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Iterator
 
@@ -22,7 +20,8 @@ _ANY_SHIFT, _SHIFT_BY_PAGES = 0x1357, 0x1300
 class _Relocation:
     def __init__(self) -> None:
         self.by_pages: bool | None = None  # so that only high bytes change; None before any block
-        self.shift = 0
+        self.distance = 0  # by which the code is moved on trial
+        self.shift = 0  # which is that during a trial
         self.opened: Where | None = None
         self.edges: list[int] = []  # where in the stream blocks begin and end
         self.phases: list[int] = []  # for each block, how far from its storage it is loaded
@@ -42,6 +41,7 @@ def _start(asm: Assembly, statement: Statement) -> None:
     if (statement.rest and not by_pages) or state.by_pages not in (None, by_pages):
         raise Problem("either all blocks say 'high', or none does", statement.word)
     state.by_pages, state.opened = by_pages, asm.where
+    state.distance = _SHIFT_BY_PAGES if by_pages else _ANY_SHIFT
     state.edges.append(len(asm.emitter.stream))
     state.phases.append(asm.emitter.address - asm.emitter.cursor.stored_address)
     is_in_phase = asm.emitter.cursor.stored_at is not None
@@ -75,7 +75,7 @@ def finish(asm: Assembly) -> None:
     if state.opened:
         asm.reports.error("this 'relocate_start' has no 'relocate_end'", "", state.opened)
     for later, where in state.structures:
-        if _change(asm, state, later) not in (0, _shift(state)):
+        if _change(asm, state, later) not in (0, state.distance):
             message = "a structure at a part of a relocatable address is not supported"
             asm.reports.error(message, statement_of(where).rest, where)
     addresses = asm.waiting.facts["relocations"] = list(_addresses(asm, state))
@@ -83,13 +83,9 @@ def finish(asm: Assembly) -> None:
     asm.define("relocate_size", 2 * len(addresses))
 
 
-def _shift(state: _Relocation) -> int:
-    return _SHIFT_BY_PAGES if state.by_pages else _ANY_SHIFT
-
-
 def _change(asm: Assembly, state: _Relocation, later: Later) -> Number:
     """How far a value moves when the code does."""
-    state.shift = _shift(state)
+    state.shift = state.distance
     shifted = asm.symbols.guess(later)
     state.shift = 0
     return shifted - asm.symbols.guess(later)
@@ -97,7 +93,7 @@ def _change(asm: Assembly, state: _Relocation, later: Later) -> Number:
 
 def _addresses(asm: Assembly, state: _Relocation) -> Iterator[int]:
     starts = [segment.start for segment in asm.emitter.segments]
-    shift, moving, looks_ahead = _shift(state), None, False
+    shift, moving, looks_ahead = state.distance, None, False
     for at, field, later, _, text, where in asm.emitter.fixups:
         block, is_inside = divmod(bisect_right(state.edges, at), 2)
         if not is_inside or field.relative:

@@ -42,11 +42,14 @@ class Structure(NamedTuple):
     members: tuple[Member, ...]
     offsets: dict[str, int]
     size: int
-    is_sjasm: bool
 
 
 class _Structures(dict[str, Structure]):
     pass
+
+
+def _is_sjasm(asm: Assembly) -> bool:
+    return asm.dialect.name == "sjasm"
 
 
 def find(asm: Assembly, word: str) -> Structure | None:
@@ -54,10 +57,9 @@ def find(asm: Assembly, word: str) -> Structure | None:
     return next((known[n] for n in asm.candidates(word) if n in known), None)
 
 
-def define(asm: Assembly, statement: Statement, *, is_sjasm: bool = False) -> None:
+def define(asm: Assembly, statement: Statement) -> None:
     """In sjasm, a first offset takes no room in an instance, and a `ds` takes initial values."""
-    where = asm.where
-    end = _end(asm.frame)
+    where, end, is_sjasm = asm.where, _end(asm.frame), _is_sjasm(asm)
     if end is None:
         raise Problem("this 'struct' has no 'ends'", statement.word)
     try:
@@ -77,7 +79,7 @@ def define(asm: Assembly, statement: Statement, *, is_sjasm: bool = False) -> No
         member, inner = None, dict[str, int]()
         try:
             if asm.frame.index <= end:
-                member, inner = _member(asm, line, size, is_sjasm)
+                member, inner = _member(asm, line, size)
         except Problem as problem:
             asm.reports.error(problem.message, problem.token)
         if (member or line.label) and size % boundary:
@@ -93,11 +95,11 @@ def define(asm: Assembly, statement: Statement, *, is_sjasm: bool = False) -> No
         if member:
             members.append(member)
             size += member.size
-    asm.where, size = where, size - unstored
+    asm.where, asm.symbols.parent, size = where, parent, size - unstored
     asm.define(name, size)
     note_constant(asm, name)
     asm.state(Labels).facts["size", name] = size
-    asm.state(_Structures)[name] = Structure(tuple(members), offsets, size, is_sjasm)
+    asm.state(_Structures)[name] = Structure(tuple(members), offsets, size)
     if written.lower() in asm.dialect.directives or written.lower() in asm.dialect.mnemonics:
         asm.macros[written] = _hiding
 
@@ -123,15 +125,13 @@ def _size(asm: Assembly, text: str) -> int:
     return size
 
 
-def _member(
-    asm: Assembly, line: Statement, offset: int, blocks_take_values: bool
-) -> tuple[Member | None, dict[str, int]]:
+def _member(asm: Assembly, line: Statement, offset: int) -> tuple[Member | None, dict[str, int]]:
     word = line.word.lower().lstrip(".")
     if not word and not line.rest:
         return None, {}
     if word in _FIELDS:
         return Member(_FIELDS[word].size, _FIELDS[word], asm.value(line.rest or "0")), {}
-    if word in ("block", "ds", "defs") and blocks_take_values:
+    if word in ("block", "ds", "defs") and _is_sjasm(asm):
         count, *values = asm.dialect.split(line.rest) or [""]
         size, data = _size(asm, count), _text(asm, "{" + ",".join(values) + "}")
         return Member(size, None, _fitted(data, size).ljust(size, b"\0")), {}
@@ -183,11 +183,11 @@ def _braced(asm: Assembly, text: str) -> deque[str] | None:
 
 def _text(asm: Assembly, text: str) -> bytes:
     items = _braced(asm, text)
-    data = encode_values(asm.dialect, [text] if items is None else items, fields.BYTE, strings=True)
+    texts = [text] if items is None else items
+    data = encode_values(asm.dialect, texts, fields.BYTE, strings=True)
     if isinstance(data, bytes):
         return data
-    parts = [asm.dialect.text_of(item) or bytes([asm.now(item) & 0xFF]) for item in items or [text]]
-    return b"".join(parts)
+    return b"".join(asm.dialect.text_of(each) or bytes([asm.now(each) & 0xFF]) for each in texts)
 
 
 def _fitted(data: bytes, size: int) -> bytes:
@@ -240,7 +240,8 @@ def _filled(
             text = items.popleft()
             if text and isinstance(member.default, bytes):
                 data = _fitted(_text(asm, text), member.size)
-                member = member._replace(default=data + member.default[len(data) :])
+                old = bytes(member.size) if _is_sjasm(asm) else member.default
+                member = member._replace(default=data + old[len(data) :])
             elif text:
                 member = member._replace(default=_value(asm, text, at))
         result.append(member)
@@ -289,6 +290,8 @@ def instance(asm: Assembly, statement: Statement, *, is_labelled: bool = False) 
             else:
                 asm.define(key, Later(operator.add, address, offset))
                 note_constant(asm, key)
+                if asm.emitter.cursor.pages:  # it has the page of its line, whatever its address
+                    asm.state(Labels).facts["page", key] = device.fact_here(asm, "current page")
     if not is_overlay:
-        _emit(asm, _initialised(asm, structure, statement.rest, None if structure.is_sjasm else 0))
+        _emit(asm, _initialised(asm, structure, statement.rest, None if _is_sjasm(asm) else 0))
     return True

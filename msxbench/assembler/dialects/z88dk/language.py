@@ -1,13 +1,12 @@
 """z80asm: a label has a colon or a dot, so any statement may stand in column 0."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from msxbench.assembler.dialects import common
 from msxbench.assembler.dialects.z88dk import linker, macros, synthetic
-from msxbench.assembler.dialects.z88dk.linker import Link, early
-from msxbench.assembler.dialects.z88dk.macros import NAME, STRING, Conditions
+from msxbench.assembler.dialects.z88dk.linker import Linker, early
+from msxbench.assembler.dialects.z88dk.macros import NAME, STRING
 from msxbench.assembler.directives import control, data, layout
 from msxbench.assembler.directives.data import named
 from msxbench.assembler.passes.assembly import Assembly, Dialect
@@ -25,14 +24,13 @@ _HEAD = re.compile(rf"\s*(?:({_LABEL})\s*:|\.\s*({_LABEL}))?\s*((?:#\s*)?{NAME})
 _DEFINITION = re.compile(rf"\s*\.?({_LABEL})\s*:?\s*(=|\b(?i:equ|defl|macro)\b(?!\s*:))").match
 _DIVIDERS = re.compile(rf"{STRING}|;|//|[\\:?()]").finditer
 _FILE_NAME = re.compile(r'(?i)\s*#?\s*(?:include|binary|incbin)\s*"[^"]*"').match
-_ESCAPES = dict(zip(b"abefnrtv", b"\a\b\x1b\f\n\r\t\v", strict=True))
 _VARIABLE = re.compile(rf"(?i)({NAME})(?:\s+ds\.([bwpq])\s+(.+))?").fullmatch
 _NUMBER = r"=?(?:0[xX][\da-fA-F]+|\$[\da-fA-F]+|\d[\da-fA-F]*[hH]|\d+)"
 _SOURCE = r"[^-].*\.(?i:asm|s|z80)"
 
 
 def _here(asm: Assembly) -> int:
-    return linker.offset(asm) if asm.state(Link).is_early else asm.statement_address
+    return linker.offset(asm) if asm.state(Linker).is_early else asm.statement_address
 
 
 def _picture(_: Parser, token: str) -> int:
@@ -56,20 +54,6 @@ def _grammar() -> Grammar:
     levels = "||", "&&", "| ^", "&", comparisons, "<< >>", "+ -", "* / %", "**"
     unary = ranked(table, "+:pos -:neg ! ~", start=20)
     return Grammar(atoms, unary, ranked(table, *levels, start=2), brackets=("()", "[]"), choice=1)
-
-
-def _unescape(match: re.Match[bytes]) -> bytes:
-    if match[3]:
-        return bytes([_ESCAPES.get(match[3][0], match[3][0])])
-    return bytes([int(match[1], 16) if match[1] else int(match[2], 8) & 0xFF])
-
-
-def _define(asm: Assembly, name: str, value: Value) -> None:
-    asm.define(asm.dialect.candidates(asm.symbols, name)[0], value)
-
-
-def _equ(asm: Assembly, statement: Statement) -> None:
-    control.define_constant(asm, asm.candidates(control.label_of(statement))[0], statement.rest)
 
 
 def _defc(asm: Assembly, statement: Statement) -> None:
@@ -110,36 +94,30 @@ def _defgroup(asm: Assembly, statement: Statement) -> None:
             if not re.fullmatch(NAME, name):
                 raise Problem(f"expected a name, not {quoted(member)}", member)
             value = early(asm, text) if text else value
-            _define(asm, name, value)
+            asm.define(asm.candidates(name)[0], value)
             value += 1
 
 
-class _Variables:
-    def __init__(self) -> None:
-        self.next = 0  # the address at which `defvars -1` goes on
-
-
 def _defvars(asm: Assembly, statement: Statement) -> None:
-    variables, start = asm.state(_Variables), early(asm, statement.rest.partition("{")[0])
-    address = variables.next if start == -1 else start
+    link, start = asm.state(Linker), early(asm, statement.rest.partition("{")[0])
+    address = link.next_variable if start == -1 else start
     for line in _between_braces(asm, statement):
         match = _VARIABLE(line)
         if not match:
             asm.reports.error("expected a variable, as in: score ds.w 1", line)
             continue
-        _define(asm, match[1], address)
+        asm.define(asm.candidates(match[1])[0], address)
         if match[2]:
             address += early(asm, match[3]) * (1 + "bwpq".index(match[2].lower()))
     if start:
-        variables.next = address
+        link.next_variable = address
 
 
 def _big_endian(dialect: Dialect, statement: Statement) -> bytes | Action:
     values = []
     for index, text in enumerate(dialect.split(statement.rest) or [""]):
-        swapped = apply(
-            lambda word: word >> 8 & 0xFF | word << 8 & 0xFF00, dialect.expressions[text]
-        )
+        word = dialect.expressions[text]
+        swapped = apply(lambda value: value >> 8 & 0xFF | value << 8 & 0xFF00, word)
         values.append((2 * index, fields.WORD, swapped, text))
     return fields.with_values(bytes(2 * len(values)), values)
 
@@ -172,7 +150,7 @@ class Z88dk(Dialect):
         | named("defq dq dword", data.DOUBLE_WORDS)
         | named("defdb ddb", Directive(compile=_big_endian))
         | named("binary incbin", data.INCBIN)
-        | named("equ =", Directive(_equ, takes_label=True))
+        | named("equ =", control.CONSTANT)
         | named("defc dc", _defc)
         | named("define", _define_as_one)
         | named("defgroup", _defgroup)
@@ -184,6 +162,8 @@ class Z88dk(Dialect):
         | named("float setfloat", control.refused("z88dk's real numbers are not read"))
         | named("call_oz call_pkg fpp invoke", control.refused("it is for another computer"))
     )
+    substitute = staticmethod(macros.substitute)
+    finish = staticmethod(linker.finish)
 
     def prepare(self, text: str) -> str:
         return join_lines(text, r"([^;]*)\\") if "\\\n" in text else text
@@ -249,18 +229,14 @@ class Z88dk(Dialect):
         return super().parse_operand(text)
 
     def unquote(self, token: str) -> bytes:
-        text = token[1:-1].encode("utf-8", "surrogateescape")
-        return re.sub(rb"\\(?:x([0-9a-fA-F]{1,2})|([0-7]{1,3})|(.))", _unescape, text)
-
-    def substitute(self, asm: Assembly, text: str) -> str:
-        return macros.substitute(asm, text)
+        return common.unescaped(token[1:-1], "x[0-9a-fA-F]{1,2}|[0-7]{1,3}|.", "abefnrtv")
 
     def define_label(self, asm: Assembly, label: str) -> str:
         name = self.qualify(asm.symbols, label)
         asm.place(name)
-        asm.state(Link).offsets[name] = linker.offset(asm)
+        asm.state(Linker).offsets[name] = linker.offset(asm)
         if "@" not in label:
-            asm.state(Link).earlier_parent, asm.symbols.parent = asm.symbols.parent, label
+            asm.state(Linker).earlier_parent, asm.symbols.parent = asm.symbols.parent, label
         return name
 
     def qualify(self, symbols: Symbols, label: str) -> str:
@@ -275,7 +251,7 @@ class Z88dk(Dialect):
         assert callable(usual)
 
         def value(asm: Assembly) -> Value:
-            found, link = usual(asm), asm.state(Link)
+            found, link = usual(asm), asm.state(Linker)
             if type(found) is Later and name in asm.symbols.constants:
                 return asm.symbols.constants[name]
             if name[0] == "@" and re.fullmatch(NAME, asm.statement.place):
@@ -284,7 +260,7 @@ class Z88dk(Dialect):
                 found = asm.symbols.values.get(earlier, found)
             if not link.is_early:
                 return found
-            if type(found) is Later and asm.state(Conditions).is_testing:
+            if type(found) is Later and link.is_testing:
                 return 0
             return link.offsets.get(asm.candidates(name)[0], found)
 
@@ -293,7 +269,7 @@ class Z88dk(Dialect):
     def start(self, asm: Assembly) -> None:
         given = {name: asm.now(text or "1") for name, text in asm.settings.defines.items()}
         asm.symbols.constants = {**self.constants, **given}
-        link = asm.state(Link)
+        link = asm.state(Linker)
         for option in self.options:
             if option.startswith("-r"):
                 link.origin = asm.now(option[2:].removeprefix("="))
@@ -302,6 +278,3 @@ class Z88dk(Dialect):
 
     def assemble(self, asm: Assembly) -> None:
         linker.assemble(asm, [option for option in self.options if option[0] != "-"])
-
-    def finish(self, asm: Assembly) -> None:
-        linker.finish(asm)

@@ -1,10 +1,9 @@
 """Modules, and the sections that they fill. Sections follow each other as they are first named."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
-from msxbench.assembler.directives import data, includes
+from msxbench.assembler.dialects import common
+from msxbench.assembler.directives import control, data, includes
 from msxbench.assembler.directives.data import named, operands
 from msxbench.assembler.directives.msx import RAM
 from msxbench.assembler.passes.assembly import Assembly
@@ -27,7 +26,7 @@ class Section:
         self.reserved = 0  # how much of it is `defs` without a value
 
 
-class Link:
+class Linker:
     def __init__(self) -> None:
         self.sections: dict[str, Section] = {}
         self.visits: list[tuple[int, Section]] = []  # each with the number of its first segment
@@ -39,6 +38,8 @@ class Link:
         self.offsets: dict[str, int] = {}  # of the labels, in their module's part of a section
         self.earlier_parent = ""  # the label before the one that `@` labels now belong to
         self.is_early = False  # while a value is worked out that the linker never sees
+        self.is_testing = False  # and in a condition, where a name that is not known yet is 0
+        self.next_variable = 0  # the address at which `defvars -1` goes on
 
     @property
     def section(self) -> Section:
@@ -50,13 +51,13 @@ def offset(asm: Assembly) -> int:
     cursor = asm.emitter.cursor
     if cursor.stored_at is not None:
         return cursor.address
-    return cursor.position - asm.state(Link).section.module_start
+    return cursor.position - asm.state(Linker).section.module_start
 
 
-def early(asm: Assembly, text: str) -> int:
+def early(asm: Assembly, text: str, *, is_testing: bool = False) -> int:
     """A value that is needed before linking. In it, an address counts from its section's start."""
-    link = asm.state(Link)
-    link.is_early = True
+    link = asm.state(Linker)
+    link.is_early, link.is_testing = True, is_testing
     try:
         return asm.now(text)
     finally:
@@ -64,13 +65,13 @@ def early(asm: Assembly, text: str) -> int:
 
 
 def _leave(asm: Assembly) -> None:
-    link = asm.state(Link)
+    link = asm.state(Linker)
     if link.visits:
         link.section.size = asm.emitter.cursor.position
 
 
 def _enter(asm: Assembly, name: str) -> None:
-    link = asm.state(Link)
+    link = asm.state(Linker)
     _leave(asm)
     if name not in link.sections:
         link.sections[name] = Section(name, asm.waiting.foresee(("section", name), 0))
@@ -81,7 +82,7 @@ def _enter(asm: Assembly, name: str) -> None:
 
 
 def _org(asm: Assembly, statement: Statement) -> None:
-    section, origin = asm.state(Link).section, early(asm, statement.rest)
+    section, origin = asm.state(Linker).section, early(asm, statement.rest)
     if section.origin not in (None, origin) or (section.origin is not None and offset(asm)):
         message = "a section has only one 'org'; begin another 'section' above this one"
         raise Problem(message, statement.word)
@@ -92,7 +93,7 @@ def _org(asm: Assembly, statement: Statement) -> None:
 
 def _defs(asm: Assembly, statement: Statement) -> None:
     size, fill = operands(asm, statement, 1, 2)
-    link, count = asm.state(Link), early(asm, size)
+    link, count = asm.state(Linker), early(asm, size)
     if count > 0x10000:
         raise Problem(f"cannot reserve {count:,} bytes", size)
     if fill.startswith('"'):
@@ -108,28 +109,28 @@ def _defs(asm: Assembly, statement: Statement) -> None:
 def _align(asm: Assembly, statement: Statement) -> None:
     """Only at a section's start does it align the address, and elsewhere the offset."""
     size, fill = operands(asm, statement, 1, 2)
-    link, boundary = asm.state(Link), early(asm, size)
+    link, boundary = asm.state(Linker), early(asm, size)
     if not 0 < boundary <= 0xFFFF:
         raise Problem(f"cannot align to {boundary}", size)
     if not offset(asm):
         link.section.alignment = boundary
-    count = -(offset(asm) or asm.emitter.cursor.position) % boundary
+    count = -offset(asm) % boundary
     data.reserve(asm, count, fill, link.filler)
     link.section.reserved += count
 
 
 def _public(asm: Assembly, statement: Statement) -> None:
-    link = asm.state(Link)
+    link = asm.state(Linker)
     link.public.update(dict.fromkeys(asm.dialect.split(statement.rest), asm.where))
     link.main = link.main or link.public.get("_main")
 
 
 def _module(asm: Assembly, statement: Statement) -> None:
-    asm.state(Link).module = statement.rest
+    asm.state(Linker).module = statement.rest
 
 
 def _assemble_module(asm: Assembly, path: Path, prefix: str) -> None:
-    link, symbols = asm.state(Link), asm.symbols
+    link, symbols = asm.state(Linker), asm.symbols
     link.module, link.public = path.stem, {}
     symbols.prefixes = (prefix,) if prefix else ()
     asm.macros.clear()
@@ -166,12 +167,10 @@ def assemble(asm: Assembly, others: list[str]) -> None:
 
 def _define_bounds(asm: Assembly, name: str, start: int, end: int) -> None:
     for word, value in ("head", start), ("tail", end), ("size", end - start):
-        key = f"__{name}{word}"
-        if key in asm.symbols.used and key not in asm.symbols.values:
-            asm.define(key, value)
+        common.define_if_wanted(asm, f"__{name}{word}", value)
 
 
-def _place(asm: Assembly, link: Link) -> list[list[Section]]:
+def _place(asm: Assembly, link: Linker) -> list[list[Section]]:
     """Give each section its address. Returns the sections of each file."""
     files: list[list[Section]] = []
     address = 0
@@ -187,9 +186,8 @@ def _place(asm: Assembly, link: Link) -> list[list[Section]]:
         asm.waiting.facts["section", section.name] = section.address = address
         address += section.size
         _define_bounds(asm, f"{section.name}_", section.address, address)
-    filled = [section for section in link.sections.values() if section.size]
-    if filled:
-        _define_bounds(asm, "", filled[0].address, filled[-1].address + filled[-1].size)
+    if files:
+        _define_bounds(asm, "", files[0][0].address, address)
     return [sections for sections in files if any(section.size for section in sections)]
 
 
@@ -199,7 +197,7 @@ def _is_variables(sections: list[Section]) -> bool:
 
 def finish(asm: Assembly) -> None:
     """Send each section's bytes to its file. z80asm begins another at each `org`."""
-    link, segments = asm.state(Link), asm.emitter.segments
+    link, segments = asm.state(Linker), asm.emitter.segments
     _leave(asm)
     files = _place(asm, link)
     files = [sections for sections in files if not _is_variables(sections)] or files
@@ -234,5 +232,5 @@ DIRECTIVES = (
     | named("defs ds", Directive(_defs, kind="space"))
     | named("align", Directive(_align, kind="padding"))
     | named("public xdef xlib global", _public)
-    | named("extern xref lib", Directive(compile=lambda *_: b""))
+    | named("extern xref lib", control.NOTHING)
 )

@@ -1,9 +1,6 @@
 """z80asm's preprocessor: macros, repeats, and names that stand for text."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterable
 
 from msxbench.assembler.dialects.z88dk.linker import early
 from msxbench.assembler.directives import control, macros
@@ -117,52 +114,33 @@ def _local(asm: Assembly, statement: Statement) -> None:
     asm.frame.arguments = {**asm.frame.arguments, **fresh}
 
 
-def _macro(asm: Assembly, statement: Statement) -> None:
-    block = asm.frame.take_block(("macro",), ("endm",), statement.word)
-    name, *parameters = re.findall(NAME, f"{statement.label} {statement.rest}") or [""]
-    if not name:
-        raise Problem("'macro' needs a name", statement.word)
+def _macro(asm: Assembly, statement: Statement, block: Block) -> None:
+    name, parameters = macros.name_and_parameters(statement, re.findall(NAME, statement.rest))
 
     def call(asm: Assembly, use: Statement) -> None:
         inner = asm.dialect.inside_brackets(use.rest)
         given = asm.dialect.split(use.rest if inner is None else inner)
-        if len(given) != len(parameters):
-            message = f"'{name}' takes {counted(len(parameters), 'argument')}"
-            raise Problem(message, use.rest or use.word)
-        macros.expand(asm, block, dict(zip(parameters, given, strict=True)), name)
+        macros.expand(asm, block, macros.matched(name, parameters, given), name)
 
     macros.define_macro(asm, name, call)
 
 
-def _repeated(asm: Assembly, statement: Statement) -> Block:
-    return asm.frame.take_block(("rept",), ("endr",), statement.word)
+def _rept(asm: Assembly, statement: Statement, block: Block) -> None:
+    count = max(early(asm, statement.rest), 0)
+    macros.repeat(asm, block, ({} for _ in macros.rounds(asm, count, block)))
 
 
-def _rept(asm: Assembly, statement: Statement) -> None:
-    block = _repeated(asm, statement)
-    for _ in macros.rounds(asm, max(early(asm, statement.rest), 0), block):
-        if not macros.expand(asm, block, block.arguments):
-            break
-
-
-def _for_each(asm: Assembly, block: Block, name: str, texts: Iterable[str]) -> None:
-    for text in texts:
-        if not macros.expand(asm, block, {**block.arguments, name: text}):
-            break
-
-
-def _repti(asm: Assembly, statement: Statement) -> None:
+def _repti(asm: Assembly, statement: Statement, block: Block) -> None:
     name, *texts = asm.dialect.split(statement.rest) or [""]
-    _for_each(asm, _repeated(asm, statement), name, texts)
+    macros.repeat(asm, block, ({name: text} for text in texts))
 
 
-def _reptc(asm: Assembly, statement: Statement) -> None:
-    block = _repeated(asm, statement)
+def _reptc(asm: Assembly, statement: Statement, block: Block) -> None:
     name, _, text = (part.strip() for part in statement.rest.partition(","))
     characters = asm.dialect.text_of(text)
     if characters is None:
         characters = (str(asm.now(text)) if text[:1].isdigit() else text).encode("ascii", "replace")
-    _for_each(asm, block, name, map(str, characters))
+    macros.repeat(asm, block, ({name: str(code)} for code in characters))
 
 
 def _is_defined(asm: Assembly, statement: Statement) -> bool:
@@ -171,33 +149,17 @@ def _is_defined(asm: Assembly, statement: Statement) -> bool:
     return known or name in asm.defines or name in asm.macros
 
 
-def _is_undefined(asm: Assembly, statement: Statement) -> bool:
-    return not _is_defined(asm, statement)
-
-
-class Conditions:
-    def __init__(self) -> None:
-        self.is_testing = False  # so that a name which is not known yet is 0
-
-
 def _is_true(asm: Assembly, statement: Statement) -> int:
-    conditions = asm.state(Conditions)
-    conditions.is_testing = True
-    try:
-        return early(asm, statement.rest)
-    finally:
-        conditions.is_testing = False
+    return early(asm, statement.rest, is_testing=True)
 
 
 _WITH_OR_WITHOUT_HASH = {
+    **control.CONDITIONS,
     "if": control.condition(_is_true),
-    "ifdef": control.condition(_is_defined),
-    "ifndef": control.condition(_is_undefined),
+    **control.both_ways("ifdef", "ifndef", _is_defined),
     "elif": control.skipped_with_branch(control.alternative(_is_true)),
     "elifdef": control.skipped_with_branch(control.alternative(_is_defined)),
-    "elifndef": control.skipped_with_branch(control.alternative(_is_undefined)),
-    "else": control.skipped_with_branch(control.ELSE),
-    "endif": control.skipped_with_branch(control.END_IF),
+    "elifndef": control.skipped_with_branch(control.alternative(lambda *at: not _is_defined(*at))),
     "include": control.INCLUDE,
 }
 
@@ -208,11 +170,11 @@ DIRECTIVES = (
     | named("#undef undefine", _undefine)
     | named("defl", Directive(_defl, takes_label=True))
     | named("local", _local)
-    | named("macro", Directive(_macro, role="macro", takes_label=True))
+    | named("macro", macros.opener(_macro, "macro", "endm", labelled=True))
     | named("endm", macros.closer("endm"))
     | named("exitm", lambda asm, _: macros.leave(asm, macro=False))
-    | named("rept", Directive(_rept, role="rept"))
-    | named("repti", Directive(_repti, role="rept"))
-    | named("reptc", Directive(_reptc, role="rept"))
+    | named("rept", macros.opener(_rept, "rept", "endr"))
+    | named("repti", macros.opener(_repti, "rept", "endr"))
+    | named("reptc", macros.opener(_reptc, "rept", "endr"))
     | named("endr", macros.closer("endr"))
 )

@@ -1,11 +1,10 @@
 """The instructions that z80asm makes of several, and its other names for the Z80's own."""
 
-from __future__ import annotations
-
 import re
 
-_WITH_HL = {"bc": ("b", "c"), "de": ("d", "e"), "hl": ("h", "l")}
-_INDEX = {"ix": ("ixh", "ixl"), "iy": ("iyh", "iyl")}
+from msxbench.isa.registers import HALVES
+
+_PAIRS = {pair: HALVES[pair] for pair in ("bc", "de", "hl", "ix", "iy")}
 _CONDITIONS = {"eq": "z", "ne": "nz", "ltu": "c", "geu": "nc", "v": "pe", "nv": "po"}
 _STEPPING = re.compile(r"\((bc|de|hl)([-+])\)|\((hl)([id])\)")
 _BY_LIBRARY = re.compile(
@@ -39,7 +38,8 @@ def _table() -> dict[str, str]:
         "ld (de),hl": "ex de,hl : ld (hl),de : ex de,hl",
         "ld (de),n": "ex de,hl : ld (hl),n : ex de,hl",
     }
-    for pair, (high, low) in _WITH_HL.items():
+    for pair in "bc", "de", "hl":
+        high, low = HALVES[pair]
         table[f"rl {pair}"] = f"rl {low} : rl {high}"
         table[f"rr {pair}"] = f"rr {high} : rr {low}"
         table[f"sra {pair}"] = f"sra {high} : rr {low}"
@@ -50,22 +50,18 @@ def _table() -> dict[str, str]:
             f"inc {pair} : pop af"
         )
     for pair in "bc", "de":
-        high, low = _WITH_HL[pair]
-        load, store = (
-            f"ld {low},(hl) : inc hl : ld {high},(hl)",
-            f"ld (hl),{low} : inc hl : ld (hl),{high}",
-        )
+        high, low = HALVES[pair]
+        load = f"ld {low},(hl) : inc hl : ld {high},(hl)"
+        store = f"ld (hl),{low} : inc hl : ld (hl),{high}"
         table |= {f"ld {pair},(hl)": f"{load} : dec hl", f"ld {pair},(hl+)": f"{load} : inc hl"}
         table |= {f"ld (hl),{pair}": f"{store} : dec hl", f"ld (hl+),{pair}": f"{store} : inc hl"}
-        table[f"in {high},(bc)"], table[f"in {low},(bc)"] = f"in {high},(c)", f"in {low},(c)"
         for word in "and", "or", "xor":
             table[f"{word} hl,{pair}"] = (
                 f"push af : ld a,h : {word} {high} : ld h,a : "
                 f"ld a,l : {word} {low} : ld l,a : pop af"
             )
-    pairs = _WITH_HL | _INDEX
-    for to, (high, low) in pairs.items():
-        for source, (other_high, other_low) in pairs.items():
+    for to, (high, low) in _PAIRS.items():
+        for source, (other_high, other_low) in _PAIRS.items():
             if to != source and {to, source} <= {"hl", "ix", "iy"}:
                 table[f"ld {to},{source}"] = f"push {source} : pop {to}"
             elif to != source:
@@ -127,7 +123,7 @@ def expansion(mnemonic: str, operands: list[str]) -> list[str] | None:
         ]
     for index, text in enumerate(plain):
         match = _STEPPING.fullmatch(text)
-        if match and _WITH_HL.keys().isdisjoint(plain) and _INDEX.keys().isdisjoint(plain):
+        if match and _PAIRS.keys().isdisjoint(plain):
             pair = match[1] or match[3]
             step = "inc" if (match[2] or match[4]) in "+i" else "dec"
             still = [*operands[:index], f"({pair})", *operands[index + 1 :]]

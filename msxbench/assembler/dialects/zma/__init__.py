@@ -1,5 +1,1 @@
 """ZMA."""
-
-from msxbench.assembler.dialects.zma.language import Zma
-
-__all__ = ["Zma"]

@@ -1,11 +1,10 @@
 """ZMA: blind to case, with nested scopes, strings as values, and memory only in `[ ]`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from msxbench.assembler.dialects import common
 from msxbench.assembler.dialects.zma import values
 from msxbench.assembler.dialects.zma.first_pass import FirstPass, check_conditions
 from msxbench.assembler.dialects.zma.values import CHARACTER, NAME, CharacterSets, Text
@@ -19,7 +18,6 @@ from msxbench.assembler.syntax.instructions import Instruction, Operand
 from msxbench.assembler.syntax.language import ESCAPED_STRING
 from msxbench.assembler.syntax.statements import Action, Block, Directive, Statement, Where
 from msxbench.assembler.syntax.symbols import HIDDEN, Later, Symbols, Value
-from msxbench.errors import counted
 
 _STRING = f"{ESCAPED_STRING}|{CHARACTER}"
 _TOKENS = re.compile(rf"{_STRING}|\$?\w[\w']*|<<|>>|[!=<>:]=|::|&&|\|\||\$\$|\S")
@@ -38,12 +36,6 @@ def _org(asm: Assembly, statement: Statement) -> None:
     asm.emitter.change(address=layout.address_of(asm, statement.rest))
 
 
-def _enter(symbols: Symbols, name: str) -> None:
-    outer = symbols.prefixes[0] if symbols.prefixes else ""
-    symbols.prefixes = (outer + name.lower(), *symbols.prefixes)
-    symbols.spellings[symbols.prefixes[0]] = symbols.spellings.get(outer, outer) + name
-
-
 @contextmanager
 def _own_scope(asm: Assembly) -> Iterator[None]:
     outer = asm.symbols.prefixes
@@ -55,8 +47,9 @@ def _own_scope(asm: Assembly) -> Iterator[None]:
 def _scope(asm: Assembly, statement: Statement) -> None:
     (name,) = operands(asm, statement, 1)
     asm.state(_Blocks).scopes.append(asm.where)
-    asm.spend(len(asm.symbols.prefixes))
-    _enter(asm.symbols, f"{name}.")
+    symbols = asm.symbols
+    asm.spend(len(symbols.prefixes))
+    symbols.prefixes = (asm.dialect.qualify(symbols, f"{name}."), *symbols.prefixes)
 
 
 def _endscope(asm: Assembly, statement: Statement) -> None:
@@ -107,10 +100,6 @@ def _error(asm: Assembly, statement: Statement) -> None:
     raise Problem(_text(asm, statement.rest), statement.word)
 
 
-def _is_text(value: Value) -> bool:
-    return isinstance(value, Text)
-
-
 def _bytes(dialect: Dialect, statement: Statement) -> bytes | Action:
     """How long an operand is depends on whether it turns out to be a string."""
     texts = dialect.split(statement.rest.removesuffix(",")) or [""]
@@ -121,7 +110,7 @@ def _bytes(dialect: Dialect, statement: Statement) -> bytes | Action:
     def emit(asm: Assembly, _: Statement) -> None:
         for text, expression in zip(texts, expressions, strict=True):
             value = asm.value(expression)
-            if isinstance(value, Later) and asm.waiting.settle(Later(_is_text, value)):
+            if isinstance(value, Later) and asm.waiting.settle(Later(isinstance, value, Text)):
                 value = asm.waiting.settle(value)
             if isinstance(value, Text):
                 asm.emitter.emit(value.data)
@@ -137,11 +126,7 @@ def _defs(asm: Assembly, statement: Statement) -> None:
 
 
 def _align(asm: Assembly, statement: Statement) -> None:
-    """It also pads a MegaROM, so the boundary may be past 64 KB."""
-    boundary = asm.now(statement.rest)
-    if boundary < 1:
-        raise Problem(f"cannot align to {boundary}", statement.rest)
-    data.reserve(asm, -asm.emitter.address % boundary)
+    data.reserve(asm, -asm.emitter.address % layout.boundary(asm, statement.rest))
 
 
 def _chg_char_set(asm: Assembly, statement: Statement) -> None:
@@ -160,8 +145,7 @@ def _mapping_char(asm: Assembly, statement: Statement) -> None:
         table[character] = code + index * step & 0xFF
 
 
-def _repeat(asm: Assembly, statement: Statement) -> None:
-    block = asm.frame.take_block(("repeat",), ("endr",), statement.word)
+def _repeat(asm: Assembly, statement: Statement, block: Block) -> None:
     counter, count = operands(asm, statement, 2)
     for index in macros.rounds(asm, max(asm.now(count), 0), block):
         with _own_scope(asm):
@@ -169,9 +153,8 @@ def _repeat(asm: Assembly, statement: Statement) -> None:
             macros.expand(asm, block, block.arguments)
 
 
-def _link(asm: Assembly, statement: Statement) -> None:
+def _link(asm: Assembly, statement: Statement, block: Block) -> None:
     """A block that is assembled only if something uses one of its names."""
-    block = asm.frame.take_block(("link",), ("endl",), statement.word)
     names = tuple(asm.candidates(name)[0] for name in asm.dialect.split(statement.rest or " "))
     asm.state(_Blocks).links.append(names)
     if asm.waiting.foresee(("link", names), False):
@@ -185,46 +168,20 @@ def _as_string(argument: str) -> str:
 
 
 def _call(asm: Assembly, statement: Statement, block: Block, parameters: Sequence[str]) -> None:
-    given = asm.dialect.split(statement.rest)
-    if len(given) != len(parameters):
-        message = f"'{statement.word}' takes {counted(len(parameters), 'argument')}"
-        raise Problem(message, statement.rest or statement.word)
+    given = macros.matched(statement.word, parameters, asm.dialect.split(statement.rest))
     arguments = {
         name.lstrip("@ \t"): _as_string(text) if name.startswith("@") else text
-        for name, text in zip(parameters, given, strict=True)
+        for name, text in given.items()
     }
     with _own_scope(asm):
         macros.expand(asm, block, arguments, statement.word)
 
 
-def _macro(asm: Assembly, statement: Statement) -> None:
-    block = asm.frame.take_block(("macro",), ("endm",), statement.word)
-    name, parameters = (
-        control.label_of(statement).lower(),
-        asm.dialect.split(statement.rest.lower()),
-    )
+def _macro(asm: Assembly, statement: Statement, block: Block) -> None:
+    name = control.label_of(statement).lower()
+    parameters = asm.dialect.split(statement.rest.lower())
     macros.define_macro(asm, name, lambda asm, use: _call(asm, use, block, parameters))
     asm.waiting.facts["macro", name] = block, parameters
-
-
-def _fixed(code: bytes) -> Directive:
-    return Directive(compile=lambda *_: code, kind="code")
-
-
-def _multiply(_: Dialect, statement: Statement) -> bytes:
-    """The R800's own instructions."""
-    text = "".join(f"{statement.word}{statement.rest}".lower().split())
-    codes = {
-        "muluba,b": 0xC1,
-        "muluba,c": 0xC9,
-        "muluba,d": 0xD1,
-        "muluba,e": 0xD9,
-        "muluwhl,bc": 0xC3,
-        "muluwhl,sp": 0xC5,  # as ZMA has it; the R800's is F3h
-    }
-    if text not in codes:
-        raise Problem(f"the R800 has no instruction '{statement.text.strip()}'", statement.word)
-    return bytes([0xED, codes[text]])
 
 
 class Zma(Dialect):
@@ -236,6 +193,7 @@ class Zma(Dialect):
     include_order = ("run", "named", "added")
     has_long_addresses = True
     lenient = frozenset({"truncated", "address-overflow", "redefined", "unsettled"})
+    mnemonics = dict(Dialect.mnemonics) | {word: word for word in ("im0", "im1", "im2")}
     known_options = "(?i:-defs|-eall)"
     directives = (
         named("db defb", Directive(compile=_bytes))
@@ -249,10 +207,8 @@ class Zma(Dialect):
         | named(":= equ", Directive(_global_constant, takes_label=True))
         | named("scope", _scope)
         | named("endscope", _endscope)
-        | named("if", control.IF)
+        | control.CONDITIONS
         | named("elseif", control.skipped_with_branch(control.ELSE_IF))
-        | named("else", control.skipped_with_branch(control.ELSE))
-        | named("endif", control.skipped_with_branch(control.END_IF))
         | named("include", _include)
         | named("add_include_path", _add_include_path)
         | named("binary_link", _binary_link)
@@ -260,12 +216,11 @@ class Zma(Dialect):
         | named("message", lambda asm, statement: control.note(asm, _text(asm, statement.rest)))
         | named("chg_char_set", _chg_char_set)
         | named("mapping_char", _mapping_char)
-        | named("macro", Directive(_macro, role="macro", takes_label=True))
-        | named("repeat", Directive(_repeat, role="repeat"))
-        | named("link", Directive(_link, role="link"))
+        | named("macro", macros.opener(_macro, "macro", "endm", labelled=True))
+        | named("repeat", macros.opener(_repeat, "repeat", "endr"))
+        | named("link", macros.opener(_link, "link", "endl"))
         | {word: macros.closer(word) for word in ("endm", "endr", "endl")}
-        | {"im0": _fixed(b"\xed\x46"), "im1": _fixed(b"\xed\x56"), "im2": _fixed(b"\xed\x5e")}
-        | named("mulub muluw", Directive(compile=_multiply, kind="code"))
+        | common.multiplications(by_sp=0xC5)  # as ZMA has it, though the R800's is F3h
     )
 
     def __init__(self, options: Sequence[str] = ()) -> None:
@@ -284,7 +239,9 @@ class Zma(Dialect):
         return self.statement(text, label, word, rest)
 
     def instruction(self, mnemonic: str, rest: str) -> bytes | Action:
-        if mnemonic == "jp" and re.fullmatch(r"(?i)\(\s*(?:hl|ix|iy)\s*\)", rest):
+        if mnemonic[-1].isdigit():
+            mnemonic, rest = "im", mnemonic[-1]
+        elif mnemonic == "jp" and re.fullmatch(r"(?i)\(\s*(?:hl|ix|iy)\s*\)", rest):
             rest = rest[1:-1].strip()
         return super().instruction(mnemonic, rest)
 

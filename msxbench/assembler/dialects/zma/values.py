@@ -6,19 +6,17 @@ import re
 from typing import NoReturn
 
 from msxbench.assembler import limits
-from msxbench.assembler.passes.assembly import Assembly
+from msxbench.assembler.dialects import common
 from msxbench.assembler.problems import Problem, quoted
 from msxbench.assembler.syntax import arithmetic
 from msxbench.assembler.syntax.arithmetic import Operation, integer, ranked
 from msxbench.assembler.syntax.expressions import Atom, Expression, Grammar, Parser
 from msxbench.assembler.syntax.language import ESCAPED_STRING
-from msxbench.assembler.syntax.statements import position_of
 from msxbench.assembler.syntax.symbols import Number
 
 NAME = r"[A-Za-z_]\w*"
 CHARACTER = r"(?<![\w'])'(?:\\.|.)'"
 _ESCAPES = {b"a": b"\a", b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t"}
-_SAME_CODES = bytes(range(256))
 
 
 class Text(float):
@@ -60,7 +58,7 @@ class CharacterSets:
         self.is_off = False  # while a file's name or a message is worked out
 
     def table(self) -> bytearray:
-        return self.tables.setdefault(self.name, bytearray(_SAME_CODES))
+        return self.tables.setdefault(self.name, bytearray(range(256)))
 
     def translate(self, data: bytes) -> bytes:
         return data if self.is_off else data.translate(self.tables.get(self.name))
@@ -101,10 +99,6 @@ def _number(parser: Parser, token: str) -> int:
     return integer(lower, 8 if lower[0] == "0" else 10, token)
 
 
-def _file_position(asm: Assembly) -> int:
-    return asm.emitter.cursor.position - len(asm.emitter.stream) + position_of(asm.where)
-
-
 def _only_numbers(function: Operation) -> Operation:
     return lambda *values: function(*map(arithmetic.whole, values))
 
@@ -121,26 +115,25 @@ def _operations() -> dict[str, Operation]:
         if isinstance(right, Text):
             left, right = right, left
         if isinstance(left, Text):
-            return Text(
-                left.data * min(arithmetic.whole(right), limits.LINE // len(left.data or b" ") + 1)
-            )
+            too_many = limits.LINE // len(left.data or b" ") + 1
+            return Text(left.data * min(arithmetic.whole(right), too_many))
         return table["*"](left, right)
 
     return table | {
         "+": add,
         "*": multiply,
-        "==": lambda left, right: int(_is_same(left, right)),
-        "!=": lambda left, right: int(not _is_same(left, right)),
+        "==": lambda left, right: int(_key(left) == _key(right)),
+        "!=": lambda left, right: int(_key(left) != _key(right)),
     }
 
 
-def _is_same(left: Number, right: Number) -> bool:
-    return type(left) is type(right) and left == right
+def _key(value: Number) -> object:
+    return value.data if isinstance(value, Text) else value
 
 
 def grammar() -> Grammar:
     atoms: dict[str, Atom] = {
-        r"\$\$|(?i:file_address)\b": lambda *_: _file_position,
+        r"\$\$|(?i:file_address)\b": lambda *_: common.file_position,
         r"\$[\da-fA-F_]+|\d\w*": _number,
         r"\$|(?i:code_address)\b": arithmetic.here,
         r"(?i:char_set_name)\b": lambda *_: lambda asm: Text(asm.state(CharacterSets).name),
