@@ -31,11 +31,10 @@ _MAY_BE_SEVERAL = re.compile(r"""[|:]|[\w)\]"'$]\s+[A-Za-z_.?!~@#]""").search
 _TOKENS = re.compile(rf"{_STRING}|(?i:af')|{_SPACED_BINARY}|[$\d]\w*|&?{_NAME}:?|\S").finditer
 _REGISTER = "|".join(instructions.REGISTERS)
 # After a register or a place in memory, `and`, `or` and `xor` begin the next instruction.
-_ENDS_IN_NO_NUMBER = re.compile(
-    rf"(?!d[bws]|equ|if).*[\s,](?:{_REGISTER}|[(\[]\s*(?:{_REGISTER})\b[^][()]*[])])\s*"
-    r"|(?:ld|in)\s+(?:a|bc|de|hl|sp|i[xy])\s*,\s*[(\[](?:[^][()]|\([^()]*\))*[])]\s*",
-    re.IGNORECASE,
-).fullmatch
+_ENDS_IN_NO_NUMBER = (
+    rf"(?i)(?!d[bws]|equ|if).*[\s,](?:{_REGISTER}|[(\[]\s*(?:{_REGISTER})\b[^][()]*[])])\s*"
+    r"|(?:ld|in)\s+(?:a|bc|de|hl|sp|i[xy])\s*,\s*[(\[](?:[^][()]|\([^()]*\))*[])]\s*"
+)
 
 
 def _characters(parser: Parser, token: str) -> int:
@@ -85,7 +84,7 @@ def _statement_end(word: str, rest: str) -> int:
         if not index and word == "ret" and token in CONDITIONS:
             continue
         is_operator = token in _WORD_OPERATORS and word not in _ALONE
-        if is_operator and _ENDS_IN_NO_NUMBER(f"{word} {rest[: match.start()]}"):
+        if is_operator and re.fullmatch(_ENDS_IN_NO_NUMBER, f"{word} {rest[: match.start()]}"):
             return match.start()
         if is_name and is_complete and not is_operator:
             return match.start()

@@ -7,7 +7,7 @@ from msxbench.assembler.directives.layout import address_of
 from msxbench.assembler.directives.mapper_mark import add_mark
 from msxbench.assembler.passes import variables
 from msxbench.assembler.passes.assembly import Assembly
-from msxbench.assembler.passes.images import Region, Segment
+from msxbench.assembler.passes.images import RAM, Region, Segment
 from msxbench.assembler.problems import Problem
 from msxbench.assembler.syntax import fields
 from msxbench.assembler.syntax.statements import Directive, Statement, Where
@@ -17,7 +17,6 @@ from msxbench.msx.cartridge import rom_size
 from msxbench.msx.mappers import MAPPERS
 from msxbench.msx.memory import WORK_AREA
 
-RAM = Region("RAM", 0xC000, WORK_AREA - 0xC000)
 _BLOAD_END = f"{HIDDEN}bload"
 _BANK_COUNT = "__BANKS__"
 

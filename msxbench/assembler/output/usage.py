@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
-from msxbench.assembler.directives.msx import RAM
 from msxbench.assembler.output.build import Build
 from msxbench.assembler.passes.fitting import offset_in
-from msxbench.assembler.passes.images import Region
+from msxbench.assembler.passes.images import RAM, Region
 from msxbench.msx.cartridge import header_offset
 from msxbench.msx.mappers import MAPPERS
 from msxbench.program import Program

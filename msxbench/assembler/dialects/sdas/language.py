@@ -43,6 +43,8 @@ def _characters(_: Parser, token: str) -> int:
 
 
 def _number(parser: Parser, token: str) -> int:
+    if token.isdecimal() and len(token) < 10 and not parser.dialect.options:
+        return int(token)
     if token[0] in "0$" and token[1:2].lower() in _RADIXES:
         return arithmetic.integer(token[2:], _RADIXES[token[1].lower()], token) & 0xFFFFFFFF
     radixes = [option[-1] for option in parser.dialect.options if option.startswith("--radix=")]

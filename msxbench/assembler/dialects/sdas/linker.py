@@ -7,9 +7,8 @@ from pathlib import Path
 from msxbench.assembler.dialects import common
 from msxbench.assembler.directives import layout
 from msxbench.assembler.directives.data import named
-from msxbench.assembler.directives.msx import RAM
 from msxbench.assembler.passes.assembly import Assembly
-from msxbench.assembler.passes.images import Region
+from msxbench.assembler.passes.images import RAM, Region
 from msxbench.assembler.passes.reports import PassReport
 from msxbench.assembler.problems import Problem
 from msxbench.assembler.syntax.statements import Statement, Where

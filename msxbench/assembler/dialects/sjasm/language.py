@@ -13,8 +13,8 @@ from msxbench.assembler.directives import control, data, layout
 from msxbench.assembler.directives.data import file_name, named, operands
 from msxbench.assembler.directives.includes import AddedFolders
 from msxbench.assembler.directives.macros import closer, repeat_line, unexpanded
-from msxbench.assembler.directives.msx import RAM
 from msxbench.assembler.passes.assembly import Assembly, Dialect
+from msxbench.assembler.passes.images import RAM
 from msxbench.assembler.problems import Problem
 from msxbench.assembler.source.multiline import join_lines, without_block_comments
 from msxbench.assembler.syntax import arithmetic, instructions

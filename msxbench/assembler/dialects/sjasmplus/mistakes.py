@@ -5,8 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from msxbench.assembler.dialects.sjasmplus.defines import ID, NAMES_IN, Defines
-from msxbench.assembler.directives.msx import RAM
 from msxbench.assembler.passes.assembly import Assembly
+from msxbench.assembler.passes.images import RAM
 from msxbench.assembler.problems import Problem, quoted
 from msxbench.assembler.syntax import advice, instructions
 from msxbench.assembler.syntax.instructions import Operand

@@ -22,6 +22,7 @@ from msxbench.assembler.syntax.symbols import Later, Number, Symbols, Value
 _LABEL = rf"(?:{NAME})?@{NAME}|{NAME}"
 _HEAD = re.compile(rf"\s*(?:({_LABEL})\s*:|\.\s*({_LABEL}))?\s*((?:#\s*)?{NAME})?").match
 _DEFINITION = re.compile(rf"\s*\.?({_LABEL})\s*:?\s*(=|\b(?i:equ|defl|macro)\b(?!\s*:))").match
+_ONE_STATEMENT = re.compile(r"""((?:[A-Za-z_]\w*:)?[^;:\\/"']*+)(?:;|$)""").match
 _DIVIDERS = re.compile(rf"{STRING}|;|//|[\\:?()]").finditer
 _FILE_NAME = re.compile(r'(?i)\s*#?\s*(?:include|binary|incbin)\s*"[^"]*"').match
 _VARIABLE = re.compile(rf"(?i)({NAME})(?:\s+ds\.([bwpq])\s+(.+))?").fullmatch
@@ -170,6 +171,8 @@ class Z88dk(Dialect):
 
     def parse_line(self, line: str) -> Statement:
         """A backslash divides statements, and so does a colon that is of no label or choice."""
+        if simple := _ONE_STATEMENT(line):
+            return self.parse_statement(simple[1])
         texts, start, open_signs = [], 0, 0
         is_directive, name = line.lstrip().startswith("#"), _FILE_NAME(line)
         for match in _DIVIDERS(line, name.end() if name else 0):
@@ -201,7 +204,7 @@ class Z88dk(Dialect):
         return self.statement(text, head[1] or head[2] or "", word, text[head.end() :].strip())
 
     def parse_expression(self, text: str) -> Expression:
-        if re.search(r"\*\*[\s\w]*\*\*", text):
+        if "**" in text and re.search(r"\*\*[\s\w]*\*\*", text):
             raise Problem("a power of a power is not supported without brackets", text)
         return super().parse_expression(text)
 

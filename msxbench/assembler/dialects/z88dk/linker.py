@@ -1,15 +1,16 @@
 """Modules, and the sections that they fill. Sections follow each other as they are first named."""
 
+import re
+from contextlib import suppress
 from pathlib import Path
 
 from msxbench.assembler.dialects import common
 from msxbench.assembler.directives import control, data, includes
 from msxbench.assembler.directives.data import named, operands
-from msxbench.assembler.directives.msx import RAM
 from msxbench.assembler.passes.assembly import Assembly
-from msxbench.assembler.passes.images import Image, Segment
+from msxbench.assembler.passes.images import RAM, Image, Segment
 from msxbench.assembler.problems import Fatal, Problem, quoted
-from msxbench.assembler.syntax.statements import Directive, Statement, Where
+from msxbench.assembler.syntax.statements import Body, Directive, Statement, Where
 from msxbench.assembler.syntax.symbols import HIDDEN
 
 _OWN_FILE = -1  # as an origin
@@ -70,15 +71,33 @@ def _leave(asm: Assembly) -> None:
         link.section.size = asm.emitter.cursor.position
 
 
-def _enter(asm: Assembly, name: str) -> None:
+def _likely_address(asm: Assembly, body: Body, start: int) -> int:
+    """That of the section's `org`, if it is a number. A right guess saves a pass."""
+    for index in range(start, len(body.statements)):
+        statement = body.statements[index]
+        if statement.word.lower() == "section":
+            break
+        if statement.word.lower() == "org" and re.fullmatch(r"[\d$]\w+", statement.rest):
+            with suppress(Problem):
+                return asm.now(statement.rest)
+    return 0
+
+
+def _enter(asm: Assembly, name: str, body: Body, start: int) -> None:
     link = asm.state(Linker)
     _leave(asm)
     if name not in link.sections:
-        link.sections[name] = Section(name, asm.waiting.foresee(("section", name), 0))
+        address = asm.waiting.foresee(("section", name), _likely_address(asm, body, start))
+        link.sections[name] = Section(name, address)
     section = link.sections[name]
     link.visits.append((len(asm.emitter.segments), section))
     asm.symbols.parent = ""
     asm.emitter.move(Segment(0, section.address + section.size, None, section.size))
+
+
+def _section(asm: Assembly, statement: Statement) -> None:
+    (name,) = operands(asm, statement, 1)
+    _enter(asm, name, asm.frame.body, asm.frame.index)
 
 
 def _org(asm: Assembly, statement: Statement) -> None:
@@ -135,7 +154,7 @@ def _assemble_module(asm: Assembly, path: Path, prefix: str) -> None:
     symbols.prefixes = (prefix,) if prefix else ()
     asm.macros.clear()
     asm.defines.clear()
-    _enter(asm, "")
+    _enter(asm, "", asm.body(path), 0)
     for section in link.sections.values():
         section.module_start = section.size
     known = len(symbols.values)
@@ -226,7 +245,7 @@ def finish(asm: Assembly) -> None:
 
 
 DIRECTIVES = (
-    named("section", lambda asm, statement: _enter(asm, *operands(asm, statement, 1)))
+    named("section", _section)
     | named("module", _module)
     | named("org", _org)
     | named("defs ds", Directive(_defs, kind="space"))
