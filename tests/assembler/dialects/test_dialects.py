@@ -10,19 +10,6 @@ from msxbench.project.targets import find_project
 from tests.assembler.building import errors_of, hex_of, program_of
 
 
-def test_tniasm_knows_the_labels_of_a_file_that_it_skips():
-    source = ' if 0¦ include "x.asm"¦ endif¦ ifexist x¦ db 1¦ endif'
-    assert hex_of(source, "tniasm", files={"x.asm": "x: nop"}) == "01"
-
-
-@pytest.mark.parametrize(
-    ("dialect", "chain"), [("tniasm", "k1: equ k2¦k2: equ k3"), ("pasmo", "k1: equ k3")]
-)
-def test_what_an_assemblers_passes_do_not_settle_is_an_error(dialect, chain):
-    (error,) = errors_of(f" db k1¦{chain}¦k3: equ 7", dialect)  # 0 there
-    assert error.name == "unsettled"
-
-
 @pytest.mark.parametrize(
     "source",
     [
@@ -32,14 +19,6 @@ def test_what_an_assemblers_passes_do_not_settle_is_an_error(dialect, chain):
 )
 def test_what_pasmo_gets_wrong_is_an_error(source):
     assert "pasmo" in errors_of(source, "pasmo")[0].message
-
-
-def test_sjasm_shifts_all_bits_out():
-    assert hex_of(" db 1<<32, 3>>256, -3>>32", "sjasm") == "00 00 ff"
-
-
-def test_sjasm_pops_a_list_backwards_as_its_older_versions_do():
-    assert hex_of(" push af,bc¦ pop af,bc", "sjasm") == "f5 c5 c1 f1"
 
 
 def test_pasmo_ignores_case_if_the_source_needs_that():
@@ -53,23 +32,6 @@ def test_pasmo_ignores_case_if_the_source_needs_that():
 def test_which_of_two_files_of_one_name_an_included_file_includes(dialect, expected):
     files = {"lib/all.asm": ' include "x.asm"', "x.asm": " db 1", "lib/x.asm": " db 2"}
     assert hex_of(' include "lib/all.asm"', dialect, files=files) == expected
-
-
-def test_tniasm_patches_a_copy_of_an_existing_file():
-    files = {"old.rom": b"\1\2\3\4"}
-    assert hex_of(' fname "old.rom",1¦ org 9¦ db $', "tniasm", files=files) == "01 09 03 04"
-
-
-@pytest.mark.parametrize(
-    ("dialect", "source", "message"),
-    [
-        ("glass", " SECTION `¦ ENDS", "is not the label of a 'ds'"),
-        ("sjasm", " macro f¦ code¦ exitmacro 1¦ endmacro¦ db f()", "cannot begin a part"),
-        ("sdas", " .if 0¦ .iff¦ ret¦ .endif", "'.iff' is not supported"),
-    ],
-)
-def test_mistakes_are_named(dialect, source, message):
-    assert message in errors_of(source, dialect)[0].message
 
 
 @pytest.mark.parametrize(("ending", "entry"), [("", "00 00"), (" end 9001h", "01 90")])

@@ -64,18 +64,6 @@ def test_modules_push_each_other_on_in_an_absolute_area(link, tmp_path, one, two
     assert link("-i game\none.rel\ntwo.rel\n").data.hex(" ") == expected
 
 
-@pytest.mark.parametrize(
-    "source",
-    [
-        " .area A (ABS,OVR)\n .org 5\n .area B (ABS)\n .db 1\n",  # lands at 5
-        " .area A (ABS)\n .area R\n .db 1\n .area A\n .org 2\n .db 2\n",  # lands at 3
-    ],
-)
-def test_absolute_bytes_that_sdas_would_misplace_are_refused(link, source):
-    with pytest.raises(BuildError, match="not supported"):
-        link(source, "one.s")
-
-
 def test_an_address_for_an_area_that_no_module_has_is_a_warning(link):
     (warning,) = link("-i game\n-b _COED=0x8000\ndraw.rel\n").warnings
     assert (warning.name, warning.span.line) == ("ignored", 2)

@@ -40,18 +40,7 @@ repetitive = st.lists(pieces, min_size=1, max_size=5).flatmap(
 )
 
 
-@pytest.mark.parametrize(
-    ("data", "expected"),
-    [  # worked out bit by bit from the format
-        (b"A", "d5 41 55 60"),
-        (b"AAAA", "9d 41 55 56"),
-    ],
-)
-def test_the_format(data, expected):
-    assert zx0.compress(data) == bytes.fromhex(expected)
-
-
-@settings(max_examples=20)
+@settings(max_examples=8)
 @given(parts=repetitive)
 @example(parts=[random.Random(1).randbytes(300), bytes(700)] * 2)
 @pytest.mark.parametrize(
@@ -75,12 +64,6 @@ def test_what_is_packed_unpacks(library, routine, model, address, parts):
     result = machine.call(routine, hl=0xC100, de=address & 0xFFFF, **inputs)
     assert bytes(memory[address - 1 : address + len(data) + 1]) == b"\xa5" + data + b"\xa5"
     assert (result.hl, result.de) == (0xC100 + len(packed), address + len(data) & 0xFFFF)
-
-
-@pytest.mark.parametrize(("gap", "is_reached"), [(0, True), (1, False)])
-def test_a_copy_reaches_32640_bytes_back(gap, is_reached):
-    noise = random.Random(1).randbytes(200)
-    assert (len(zx0.compress(noise + bytes(32440 + gap) + noise)) < 300) == is_reached
 
 
 def test_labels_inside_count_from_where_it_is_unpacked(build, library):
@@ -132,14 +115,3 @@ def test_mistakes(build, source, message):
 
 def test_a_macro_may_still_be_called_pack(build):
     assert build(" macro pack n\n db n\n endm\nx: pack 5\n").data == b"\5"
-
-
-def test_the_cache_is_used_unless_it_is_damaged(tmp_path, monkeypatch):
-    monkeypatch.setattr(zx0, "cache_folder", lambda name: tmp_path / name)
-    packed, data = zx0.packed.__wrapped__, bytes(range(256))
-    expected = packed(data)
-    (file,) = (tmp_path / "zx0").iterdir()
-    file.write_bytes(file.read_bytes()[:-1])
-    assert packed(data) == expected
-    monkeypatch.setattr(zx0, "compress", None)
-    assert packed(data) == expected

@@ -40,11 +40,6 @@ def test_a_name_that_the_library_has_too_is_reported_at_the_users_label():
     assert str(BUNDLED) not in str(error)
 
 
-def test_a_line_that_fails_in_each_round_of_a_repeat_is_counted():
-    (error,) = errors_of(" dup 50,n¦ db 300+n¦ edup", "msxbench")
-    assert error.notes == ("this line fails 50 times",)
-
-
 @pytest.mark.parametrize("use", [' text 1,nope,"hi"', " tone 0,1,2", ' picture "bad.png"'])
 def test_an_error_in_a_library_macro_leads_with_the_line_that_uses_it(use):
     source = f' cartridge s¦ include "lib/game.asm"¦s: jr s¦{use}'

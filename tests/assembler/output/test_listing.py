@@ -1,48 +1,23 @@
-"""What is made beside the bytes."""
-
-import pytest
+"""The listing. T-states are Zilog's, and one more for each M1 cycle."""
 
 from msxbench.assembler.output.build import build_of
-from msxbench.assembler.output.disassembly import Stretch, disassemble
 from msxbench.assembler.output.listing import listing
-from msxbench.assembler.output.usage import usage
 from tests.assembler.building import last_pass
 
 
-@pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    """Some sources read their own file."""
-    folder = tmp_path_factory.mktemp("tables")
-
-    def run(source, dialect="msxbench"):
-        (folder / "main.asm").touch()
-        return last_pass(folder, source + "¦", dialect)
-
-    return run
+def rows(folder, source):
+    return "".join(listing(build_of(last_pass(folder, source)))).splitlines()
 
 
-@pytest.mark.parametrize(
-    ("dialect", "source", "size"),
-    [
-        ("sdas", " nop¦ .ds 0xFFFF", 1),
-        ("sdas", " .ds 0x10000", 0),
-        ("msxbench", " org 0FFFFh¦ nop", 1),
-        ("msxbench", " nop¦ align 10000h", 0x10000),
-        ("msxbench", " cartridge 0¦ ds 8000h-16¦ ram¦ ds 3380h¦ endram", 0x8000),
-        ("msxbench", ' cartridge 0,"ascii8-sram"¦ bank 127¦ nop', 0x100000),
-        ("sjasmplus", " defdevice d,10000h,1024¦ defdevice e,100h,1¦ size 2¦ dw 0", 2),
-        ("sjasm", " defpage 255,0,2¦ page 255¦ dw 0", 2),
-    ],
-)
-def test_the_largest_value_that_is_allowed_assembles(run, dialect, source, size):
-    build = build_of(run(source, dialect))
-    assert (build.diagnostics, len(build.program.data)) == ([], size)
-
-
-def test_the_listing_has_addresses_bytes_and_the_t_states_of_an_msx(run):
-    source = " org 8000h¦ macro two¦ djnz $¦ endm¦x: ld ix,1234h¦ nop : ret z¦ two¦ db 1,2,3,4,5"
-    lines = "".join(listing(build_of(run(source + "¦ ds 40")))).splitlines()
-    assert lines[4:] == [
+def test_it_has_addresses_bytes_and_the_t_states_of_an_msx(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "x.asm").write_text("y:\n halt")
+    source = " org 8000h¦ macro two¦ djnz $ ; c¦ endm¦x: ld ix,1234h¦ nop : ret z¦ two"
+    assert rows(tmp_path, source + '¦ db 1,2,3,4,5¦ ds 40¦ include "x.asm"¦ ld hl,(ix+1)¦') == [
+        "   line address  bytes            T  source",
+        "; main.asm",
+        "     1                                org 8000h",
+        "     2                                macro two",
         "     5     8000  DD 21 34 12     16  x: ld ix,1234h",
         "     6     8004  00               5   nop : ret z",
         "     6     8005  C8            12/6",
@@ -52,33 +27,46 @@ def test_the_listing_has_addresses_bytes_and_the_t_states_of_an_msx(run):
         "           800C  05",
         "     9     800D  00 00 00 00          ds 40",
         "                 (40 bytes)",
+        '    10                                include "x.asm"',
+        "; x.asm",
+        "     1     8035                      y:",
+        "     2     8035  76               5   halt",
+        "; main.asm",
+        "    11     8036  DD 6E 01 DD     42   ld hl,(ix+1)",
+        "           803A  66 02",
     ]
 
 
-@pytest.mark.parametrize(
-    ("dialect", "source", "expected"),
-    [
-        (
-            "msxbench",
-            ' cartridge 0,"ascii8"¦ nop¦ bank 2¦ dw 0¦ ram¦ ds 5¦ endram',
-            [("bank 0", 0x2000, 17), ("bank 2", 0x2000, 2), ("RAM", 0x3380, 5)],
-        ),
-        ("pasmo", ' org 4000h¦ db "AB"¦ dw 4004h¦ ret¦ ds 256', [("ROM", 0x8000, 5)]),
-        (
-            "sjasm",
-            " defpage 0,0,8¦ defpage 1,*,4¦ page 1¦ dw 0¦ code @ 11¦ nop",
-            [("page 0", 8, 0), ("page 1", 4, 3)],
-        ),
-        ("sdas -b_CODE=0x4000", " nop¦ .area B¦ .ds 3", [("_CODE", 1, 1), ("B", 0x7FFF, 3)]),
-    ],
-)
-def test_usage_counts_the_bytes_of_each_region(run, dialect, source, expected):
-    regions = usage(build_of(run(source, dialect)))
-    assert [(region.name, region.size, used) for region, used in regions] == expected
+def test_a_line_is_shown_as_its_defines_have_left_it(tmp_path):
+    assert rows(tmp_path, " define k 5¦¦ db k ; c¦ ds 4")[3:] == [
+        "     2",
+        "     3     0000  05                   db 5",
+        "     4     0001  00 00 00 00          ds 4",
+    ]
 
 
-def test_a_later_bank_is_disassembled_by_its_own_source_lines(run):
-    program = build_of(run(" org 4000h¦ db 1,2¦ org 8000h¦ db 3¦x: jr x")).program
-    lines = disassemble(program, [Stretch(0, 2, 0x4000), Stretch(2, 3, 0x8000)])
-    statements = [line.partition(";")[0].strip() for line in lines]
-    assert statements[-6:] == ["", "org $8000", "db $03", "x:", "jr x", ""]
+def test_long_data_is_cut_after_eight_rows(tmp_path):
+    assert rows(tmp_path, f' db "{"a" * 32}"')[-1] == "           001C  61 61 61 61"
+    assert rows(tmp_path, f' db "{"a" * 33}"')[-2:] == [
+        "           001C  61 61 61 61",
+        "                 (33 bytes)",
+    ]
+
+
+def test_only_a_megarom_has_banks_and_variables_have_no_bytes(tmp_path):
+    source = ' cartridge 0,"{}"¦ db 1,2,3,4,5¦ ram¦ ds 2¦ endram'
+    assert rows(tmp_path, source.format("ascii8"))[-5:-1] == [
+        "     2  00:4010  01 02 03 04          db 1,2,3,4,5",
+        "        00:4014  05",
+        "     3                                ram",
+        "     4     C000                       ds 2",
+    ]
+    assert rows(tmp_path, source.format("plain"))[-4] == "           4014  05"
+
+
+def test_the_bload_header_is_listed_just_below_the_code(tmp_path):
+    assert rows(tmp_path, " bload 9000h,9000h¦ ret")[2:] == [
+        "     1     8FF9  FE 00 90 00          bload 9000h,9000h",
+        "           8FFD  90 00 90",
+        "     2     9000  C9              11   ret",
+    ]

@@ -96,6 +96,72 @@ def test_a_rom_gets_a_header_where_room_is_left_for_one(tmp_path, address, start
 
 
 @pytest.mark.parametrize(
+    ("dialect", "source", "wrapping", "expected"),
+    [
+        ("pasmo", " org 9001h¦ db 2¦ org 9000h¦ db 1", "bload", "fe 0090 0190 0000 0102"),
+        ("sjasmplus", " org 9001h¦ fpos 1¦ db 2", "bload", "fe 0090 0190 0090 0002"),
+        (
+            "sjasmplus",
+            ' device noslot64k¦ db 1,2¦ savebin "a",1,1',
+            "bload",
+            "fe010001000100 02",
+        ),
+        ("sjasmplus", " org 9000h¦ org 9005h¦ db 1", "bload", "fe 0590 0590 0590 01"),
+        ("sjasmplus", "", "bload", ""),
+        ("sjasmplus", " org 4010h¦ db 1", "raw", "01"),
+    ],
+)
+def test_a_header_is_for_the_address_of_the_first_byte(
+    tmp_path, dialect, source, wrapping, expected
+):
+    assert written(wrap, tmp_path, source, wrapping, dialect) == bytes.fromhex(expected)
+
+
+def test_a_wrapped_rom_is_padded_and_its_labels_move_past_the_header(tmp_path):
+    source = " org 4010h¦ nop¦go: ret¦ end go"
+    wrapped = build_of(last_pass(tmp_path, source, "pasmo"), "rom").program
+    assert wrapped.data == b"AB\x11\x40" + bytes(13) + b"\xc9" + bytes(0x4000 - 18)
+    assert wrapped.labels[0].offset == 17
+
+
+def test_a_rom_in_intel_hex_has_its_header_and_padding(tmp_path):
+    build = build_of(last_pass(tmp_path, " org 4010h¦ db 7", "pasmo"), "rom")
+    lines = intel_hex(build.assembly, build.image, build.program.data, "rom").decode().split()
+    assert lines[0] == ":2040000041421040" + "00" * 12 + "07" + "00" * 15 + "C6"
+    assert lines[511:] == [":207FE000" + "00" * 32 + "81", END]
+
+
+@pytest.mark.parametrize(
+    ("source", "records"),
+    [
+        (" org 5¦ db 1¦ org 1¦ db 2", [":0100010002FC", ":0100050001F9"]),
+        (" db 1,2,3¦ org 1¦ fpos 1¦ db 4", [":03000000010403F5"]),
+        (" db 1¦ org 2¦ db 2¦ org 3¦ db 3", [":0100000001FE", ":020002000203F7"]),
+        (" disp 9¦ db 1¦ ent¦ org 7", [":0100000001FE"]),
+        (' device noslot64k¦ db 1,2¦ savebin "a",1,1', [":0100010002FC"]),
+        (" org 0FFFFh¦ fpos 0FFFFh¦ db 1", [":01FFFF000100"]),
+    ],
+)
+def test_intel_hex_has_each_byte_at_the_address_where_it_is_stored(tmp_path, source, records):
+    lines = written(intel_hex, tmp_path, source, "raw", "sjasmplus").decode().split()
+    assert lines == [*records, END]
+
+
+@pytest.mark.parametrize(
+    ("source", "wrapping", "message"),
+    [
+        (" nop", "bload", "Intel HEX cannot hold a BLOAD header; write a .bin file"),
+        (" fpos 10000h¦ nop", "raw", "Intel HEX cannot hold banks or more than 64 KB; write a"),
+        (" nop¦ org 5¦ nop", "rom", "the bytes of this file have no one address in Intel HEX"),
+        (" nop¦ org 0¦ nop", "raw", "two bytes for the address 0000h; write a .bin or .rom file"),
+    ],
+)
+def test_what_intel_hex_cannot_hold_is_refused(tmp_path, source, wrapping, message):
+    with pytest.raises(MsxbenchError, match=message):
+        written(intel_hex, tmp_path, source, wrapping, "sjasmplus")
+
+
+@pytest.mark.parametrize(
     ("size", "places", "mapper", "expected"),
     [
         (0x10000, [], None, 0x10000),

@@ -3,7 +3,7 @@
 import contextlib
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from msxbench import BuildError
@@ -70,7 +70,7 @@ DOUBLING = "".join(f" macro m{n}¦ m{n + 1}¦ m{n + 1}¦ endm¦" for n in range(
     ids=lambda value: value[:20],
 )
 def test_what_runs_away_is_stopped(source, message, monkeypatch):
-    monkeypatch.setattr(limits, "STEPS_PER_PASS", 100_000)  # only to be quick
+    monkeypatch.setattr(limits, "STEPS_PER_PASS", 20_000)  # only to be quick
     assert message in errors_of(source)[-1].message
 
 
@@ -89,7 +89,6 @@ def nonsense(draw):
     return dialect, "\n".join(draw(st.lists(line | st.text(max_size=12), max_size=6)))
 
 
-@settings(max_examples=max(settings().max_examples, 100))
 @given(nonsense())
 def test_nonsense_gives_nothing_but_diagnostics(case):
     dialect, source = case

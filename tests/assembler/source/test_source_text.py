@@ -117,3 +117,10 @@ def test_the_first_statement_that_does_not_fit_is_named(tmp_path, dialect, sourc
     (found,) = diagnostics_of(last_pass(tmp_path, source + "¦", dialect))
     assert found.span.line == line
     assert found.message.startswith(message)
+
+
+def test_a_name_in_another_case_is_found_through_a_parent_folder(tmp_path):
+    (tmp_path / "src").mkdir()
+    for name in "src/main.asm", "Art.bin":
+        (tmp_path / name).touch()
+    assert Sources().find("..\\ART.BIN", tmp_path / "src") == (tmp_path / "Art.bin").resolve()

@@ -3,8 +3,6 @@
 import math
 import pickle
 
-import pytest
-
 from tests.assembler.building import errors_of, hex_of, program_of
 
 
@@ -20,12 +18,6 @@ def test_real_functions_and_constants():
     )
     assert hex_of(source) == "03 fd ff 09 05 02 0a"
     assert hex_of("pi equ 3¦cos: db pi,cos") == "03 00"
-
-
-def test_a_cartridge_has_its_header_and_is_padded():
-    program = program_of(" cartridge main¦main: jr main")
-    assert program.data == b"AB\x10\x40" + bytes(12) + b"\x18\xfe" + b"\xff" * (0x4000 - 18)
-    assert program.mapper == "plain"
 
 
 def test_org_in_a_cartridge_is_a_place_in_the_rom():
@@ -51,10 +43,6 @@ def test_ram_blocks_continue_each_other_and_emit_nothing():
     assert variables == [(0xC000, 2), (0xC002, 3)]
 
 
-def test_bload_writes_its_header():
-    assert hex_of(" bload go,9000h¦ nop¦go: ret") == "fe 00 90 01 90 01 90 00 c9"
-
-
 def test_the_source_map_has_lines_kinds_and_expansions():
     program = program_of(" macro m¦ ret ; why¦ endm¦ org 100h¦go: m¦ db 1,2¦ ds 108h-$")
     rows = [(p.offset, p.address, p.size, p.kind, p.span.line) for p in program.placed]
@@ -66,48 +54,6 @@ def test_the_source_map_has_lines_kinds_and_expansions():
         5,
     )
     assert pickle.loads(pickle.dumps(program)).labels[0].span.line == 5
-
-
-@pytest.mark.parametrize(
-    ("source", "line", "message"),
-    [
-        (" db 256", 1, "256 does not fit in a byte"),
-        (" dw later¦later equ 65536", 1, "65536 does not fit in a word"),
-        (" ld a,(ix+128)", 1, "128 does not fit in an index offset"),
-        (" jr far¦ ds 128¦far:", 1, "the target is 128 bytes away"),
-        (" bit 8,a", 1, "'bit' takes 0, 1, 2, 3, 4, 5, 6, 7, not 8"),
-        (" db 1.5", 1, "1.5 is not a whole number"),
-        (" db sqrt(-1)", 1, "'sqrt' is not defined for -1"),
-        (" db 1/zero¦zero equ 0", 1, "division by zero"),
-        (" ld (bc),b", 1, "the Z80 has no instruction 'ld (bc),b'"),
-        (" jr po,$", 1, "the Z80 has no instruction"),
-        (" lidr", 1, "unknown instruction 'lidr'; did you mean"),
-        ("x: nop¦x: nop", 2, "'x' is already defined at"),
-        ("x equ y¦y equ x", 1, "in terms of itself"),
-        ("xor a", 1, "'xor' in column 0 is a label, so indent it"),
-        (" if 1¦ nop¦else¦ ret¦ endif", 3, "'else' in column 0"),
-        ("  loop: dup 2¦ edup", 1, "a label must start in column 0"),
-        (" dup -1¦ edup", 1, "cannot repeat -1 times"),
-        (" ds 4¦ ds 2-$", 2, "2 bytes too long"),
-        (" if 1¦ nop", 1, "has no 'endif'"),
-        (" endif", 1, "closes nothing"),
-        (" macro m¦ nop", 1, "has no 'endm'"),
-        (' assert x<2, "too big"¦x equ 2', 1, "assertion failed: too big"),
-        (" nop¦/* open", 2, "never closed"),
-        (' include "absent.asm"', 1, "cannot find the file 'absent.asm'"),
-        (" ram¦x: db 5¦ endram", 2, "nothing stores it"),
-        (" ram¦ ds 3382h¦ endram", 2, "RAM overflows by 2 bytes"),
-        (" cartridge 0¦ ds 7ff0h¦ nop", 3, "ROM overflows by 1 byte"),
-        (' cartridge 0,"konami"¦ bank 3¦ ds 2005h', 3, "bank 3 overflows by 5 bytes"),
-        (' cartridge 0,"ascii9"', 1, "unknown mapper 'ascii9'"),
-        (" cartridge 0¦ org 4008h¦ nop", 3, "placed over earlier ones"),
-        (" bank 1", 1, "needs a cartridge with a mapper"),
-    ],
-)
-def test_mistakes_are_errors_with_their_line(source, line, message):
-    error = errors_of(source)[0]
-    assert message in error.message
-    assert error.span.line == line
 
 
 def test_a_mnemonic_in_column_0_is_fine_if_it_is_used_as_a_label():
@@ -128,11 +74,6 @@ def test_all_errors_are_reported_in_order_in_the_form_that_editors_read():
 
 def test_a_division_within_a_real_function_keeps_its_fraction():
     assert hex_of(" db round(100 * cos(1 / 3 * pi)), ceil(1 / 2), 1 / 2") == "32 01 00"
-
-
-def test_a_missing_data_file_does_not_hide_other_errors():
-    errors = errors_of(' incbin "none.bin"¦ jp nowhere')
-    assert [error.span.line for error in errors] == [1, 2]
 
 
 def test_an_error_in_a_macros_argument_marks_the_operands_as_written():

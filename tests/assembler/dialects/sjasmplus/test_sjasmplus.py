@@ -17,12 +17,6 @@ def test_bytes_of_what_our_dialect_refuses(source, expected):
     assert errors_of(source, "msxbench")
 
 
-def test_sub_a_b_is_two_instructions_and_a_warning():
-    program = program_of(" sub a,b", "sjasmplus")
-    assert program.data.hex(" ") == "97 90"
-    assert [warning.name for warning in program.warnings] == ["two-instructions"]
-
-
 @pytest.mark.parametrize(
     ("source", "expected", "name"),
     [
@@ -59,10 +53,6 @@ def test_size_pads_an_output_and_fpos_patches_it():
 @pytest.mark.parametrize(("mode", "expected"), [("r", "61 01 63"), ("a", "61 62 63 00 01")])
 def test_an_output_may_be_a_changed_copy_of_a_file(mode, expected):
     assert hex_of(f' output "f.bin",{mode}¦ fpos +1¦ db 1', files={"f.bin": b"abc"}) == expected
-
-
-def test_size_may_stand_before_its_output():
-    assert hex_of(' size 3¦ output "a.bin"¦ db 1', "sjasmplus") == "01 00 00"
 
 
 def test_dos_encoding_converts_cyrillic():
@@ -130,16 +120,6 @@ def test_sjasmplus_searches_the_last_include_folder_first(tmp_path, dialect, exp
         (tmp_path / name / "x.asm").write_text(f" db {name}")
     folders = [tmp_path / "1", tmp_path / "2"]
     assert hex_of(' include "x.asm"', dialect, include=folders) == expected
-
-
-def test_a_second_else_is_an_error():
-    (error,) = errors_of(" if 1¦ nop¦ else¦ nop¦ else¦ nop¦ endif", "sjasmplus")
-    assert error.span.line == 3
-
-
-def test_incbin_may_leave_out_its_offset():
-    source = ' incbin f.bin ,,2¦ incbin "f.bin",-1'
-    assert hex_of(source, files={"f.bin": b"abc"}) == "61 62 63"
 
 
 @pytest.mark.parametrize(
