@@ -50,7 +50,7 @@ def resolve(
 
     Raises a `BuildError` if the dialect cannot be told. Errors in the source are left to the build.
     """
-    source = _main_source(project)
+    source = _main_source(project, unsaved or {})
     if not dialect:
         _check_dialect(project)
     recipe = recipe_of(project.file or project.found_in or source, dialect, defines, include)
@@ -120,12 +120,14 @@ def _by_marks(settings: Settings, sources: Sources) -> Choice | None:
     return None if choice.reading.errors else choice._replace(reason=reason)
 
 
-def _main_source(project: Project) -> Path:
+def _main_source(project: Project, unsaved: Mapping[Path, str]) -> Path:
     if project.program:
         raise MsxbenchError(f"{short_path(project.program)} is only loaded, not assembled")
     if not project.source:
         names = ", ".join(member.name for member in members(project))
         raise MsxbenchError(f"{project.file} lists several projects; name one of them: {names}")
+    if project.source in unsaved:  # perhaps it has never been saved
+        return project.source
     found = Finder().files(str(project.source), project.folder)
     if not found:
         raise MsxbenchError(f"{project.settings_file}: cannot find the source {project.source}")

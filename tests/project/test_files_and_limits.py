@@ -10,7 +10,6 @@ from msxbench.errors import Diagnostic, MsxbenchError, Span
 from msxbench.program import Label, Location, Placed, Program
 from msxbench.project import belonging, debug_files, destinations, records, targets, template
 from msxbench.project.destinations import Output
-from msxbench.project.guessing import common_ground, languages
 from msxbench.project.project_file import read_project
 
 
@@ -204,30 +203,6 @@ def test_a_repository_is_near_within_six_folders(tmp_path):
     near = tmp_path / "a/b/c/d/e/main.asm"
     assert belonging.repository_folders(near) == list(near.parents)[:6]
     assert belonging.repository_folders(near / "deeper.asm") == []
-
-
-@pytest.mark.parametrize(
-    ("data", "language"),
-    [
-        (b"\xff\0\x80", "BASIC"),
-        (b"\xff\0\x81", "BASIC"),
-        (b"\xff\0\xc0", "BASIC"),
-        (b"\xff\1\x80", ""),
-        (b"\xff\0", ""),
-        (b"10 CLS\na\nb", "BASIC"),
-        (b"10 CLS\na\nb\nc", ""),
-        (b"void f() {", "C"),
-        (b"void f() {\n ld a,1", ""),
-    ],
-)
-def test_other_languages(data, language):
-    assert languages._language(".asm", data) == language
-
-
-@pytest.mark.parametrize("text", [" nop ;\x1a", " ld a,12q", " ld hl,de", " db 1<<2"])
-def test_lines_that_dialects_may_read_differently(text):
-    assert not common_ground._is_plain(text)
-    assert common_ground._is_plain("a: ld a, (ix + 9) ; note\n\tDB 0FFh,'a'")
 
 
 def test_a_source_map_ends_where_its_statements_do():

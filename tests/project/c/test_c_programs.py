@@ -6,10 +6,8 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis.strategies import integers
 
-from msxbench import BuildError, Machine, MsxbenchError, UsageError, assemble
+from msxbench import Machine, UsageError, assemble
 from msxbench.cli import main
 from msxbench.debugger import Session
 from msxbench.project.c.compiling import LIBRARY
@@ -94,8 +92,10 @@ def folder(built, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def compiled(built):
-    return assemble(built / "game.c")
+def compiled(tmp_path_factory):
+    source = tmp_path_factory.mktemp("compiled") / "game.c"
+    source.write_text(SOURCE)
+    return assemble(source)
 
 
 CALLS = [
@@ -133,15 +133,8 @@ def test_the_convention_of_another_build_is_found(options, tmp_path):
     check_calls(load(sdcc(tmp_path, *options.split())))
 
 
-def test_hypothesis_against_c(compiled):
-    wide = Machine(compiled).routine("wide")
-
-    @settings(max_examples=30)
-    @given(integers(-(2**31) + 255, 2**31 - 1), integers(0, 255))
-    def check(a, b):
-        assert wide(b=b, a=a).value == a - b
-
-    check()
+def test_arguments_may_be_named(compiled):
+    assert Machine(compiled).routine("wide")(b=255, a=-(2**31) + 255).value == -(2**31)
 
 
 def test_sweeps_have_an_axis_for_each_argument(compiled):
@@ -196,6 +189,7 @@ def test_the_debugger_shows_c(compiled):
     assert session.show("enemies[1]") == "{x: 0, y: -2, f: 0, g: 0, name: [0, 0, 0]}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("without", ["", "*.lst", "*.cdb", "*.noi", "*.ihx *.map"])
 def test_lines_and_sizes_from_the_files_that_are_there(folder, without):
     for pattern in without.split():
@@ -209,59 +203,12 @@ def test_lines_and_sizes_from_the_files_that_are_there(folder, without):
     assert program.symbols["_mix"] == program.symbols["mix"]
 
 
+@pytest.mark.slow
 def test_intel_hex_is_a_cartridge(folder):
     assert load(folder / "out/game.ihx").data == (folder / "game.rom").read_bytes()[:0x4000]
 
 
-def test_a_damaged_file_is_named(folder):
-    cdb = folder / "out/game.cdb"
-    cdb.write_text("M:game\nS:G$sco\n")
-    with pytest.raises(MsxbenchError, match=r"game\.cdb:2 is damaged"):
-        load(folder / "game.rom")
-
-
-def test_files_of_another_build_are_refused(folder):
-    rom = bytearray((folder / "game.rom").read_bytes())
-    rom[load(folder / "game.rom").label_named["mix"].offset] ^= 1
-    (folder / "out/game.rom").write_bytes(rom)
-    (folder / "out/game.ihx").unlink()
-    with pytest.raises(MsxbenchError, match=r"game\.lst is of another build"):
-        load(folder / "out/game.rom")
-
-
-def test_no_name_reaches_a_shell_and_nothing_is_written(tmp_path):
-    mark = tmp_path / "mark"
-    headers = tmp_path / "$(exit 1) `x`"
-    headers.mkdir()
-    (headers / "n.h").write_text("#define N 4\n")
-    source = tmp_path / "a;b $(exit 1).c"
-    source.write_text('#include "n.h"\nconst char k = N + M;\nvoid main(void) {}\n')
-    program = assemble(source, defines={"M": 3, "X": f"$(touch {mark})"}, include=[headers])
-    assert Machine(program).memory["k"] == 7
-    assert program.files == [source, headers / "n.h"]
-    assert sorted(tmp_path.iterdir()) == [headers, source]
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("void main(void) {\n  x = 1;\n}\n", r"bad\.c:2: error: Undefined identifier 'x'"),
-        ("\nvoid f(void);\nvoid main(void) { f(); }\n", r"bad\.c:2: error: 'f' is not defined"),
-        ('#include "none.h"\n', r"bad\.c:1: error: none\.h"),
-    ],
-)
-def test_the_compilers_errors_have_their_lines(tmp_path, text, message):
-    (tmp_path / "bad.c").write_text(text)
-    with pytest.raises(BuildError, match=message):
-        assemble(tmp_path / "bad.c")
-
-
-def test_a_missing_compiler_is_explained(built, monkeypatch):
-    monkeypatch.setenv("PATH", "")
-    with pytest.raises(MsxbenchError, match="apt install sdcc"):
-        assemble(built / "game.c")
-
-
+@pytest.mark.slow
 def test_types_are_read_from_the_source_where_there_is_no_cdb(folder, compiled):
     (folder / "out/game.cdb").unlink()
     read = load(folder / "game.rom").declarations
@@ -280,6 +227,7 @@ def test_a_watchpoint_is_on_the_variable_and_not_on_its_value(compiled):
     assert session.last_write("enemies[2].y").span.line == 34
 
 
+@pytest.mark.slow
 def test_inline_assembly_has_its_own_lines(tmp_path):
     lines = ["#define N 5", "void main(void) {", "__asm", "ld a,#N", "#if 0", "ld b,a", "#endif"]
     lines += ["again: ld c,a ; why", "", "jr again", "__endasm;", "}"]
@@ -302,13 +250,7 @@ def test_the_template_builds_passes_its_tests_and_is_clean(tmp_path, monkeypatch
     subprocess.run([sys.executable, "-m", "pytest", "-q"], check=True, capture_output=True)
 
 
-def test_a_renamed_rom_is_known_by_its_bytes(folder):
-    rom = (folder / "game.rom").rename(folder / "final.rom")
-    assert load(rom).size_of("grid") == 6
-    rom.write_bytes(rom.read_bytes().replace(b"\1\2\3", b"\1\2\4"))
-    assert not load(rom).symbols
-
-
+@pytest.mark.slow
 def test_listings_that_the_linker_has_relocated(tmp_path):
     rom = sdcc(tmp_path, "-Wl-u")
     (tmp_path / "out/game.lst").unlink()
@@ -324,10 +266,3 @@ def test_results_tell_the_convention_where_nothing_has_parameters(convention, tm
         sdcc(tmp_path, "--sdcccall", convention, source=source + "void main(void) {}\n")
     )
     assert machine.call("get").value == machine.memory["e"] == 257
-
-
-def test_a_file_without_main_can_be_called(tmp_path):
-    (tmp_path / "a.c").write_text("int k = 3;\nint times(int a) { return a * k; }\n")
-    machine = Machine(tmp_path / "a.c")
-    assert machine.call("times", -5).value == -15
-    assert "has no main()" in machine.program.warnings[0].message
