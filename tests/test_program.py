@@ -1,10 +1,12 @@
+"""A program's symbols, the sizes of its labels, and its source map."""
+
 from pathlib import Path
 
 import pytest
 
 from msxbench import UnknownName, assemble
 from msxbench.errors import Diagnostic, Span
-from msxbench.program import Label, Location, Program
+from msxbench.program import Label, Location, Placed, Program
 
 
 @pytest.mark.parametrize(
@@ -122,3 +124,45 @@ def test_it_says_why_it_has_no_symbols(program):
 def test_a_comment_in_shift_jis_is_shown_as_question_marks():
     span = Span("a.asm", 1, b" nop ; \x95\x82".decode(errors="surrogateescape"))
     assert str(Diagnostic("oh", span)) == "a.asm:1: error: oh\n nop ; ??"
+
+
+def test_a_source_map_ends_where_its_statements_do():
+    code = Placed(0, 0x4000, 1, "code", Span("a", 1))
+    variable = Placed(-1, 0xFFFE, 3, "variable", Span("a", 2))
+    labels = [Label("go", 0x4000, 0), Label("top", 0xFFFE)]
+    program = Program(b"\0", labels=labels, placed=[code, variable])
+    assert program.extents == {"go": (0x4000, 0, 1, "routine"), "top": (0xFFFE, -1, 3, "variable")}
+    assert (program.room_from(0xFFFE), program.room_from(0x4000)) == (2, 0)
+    assert program.placed_at(Location("cartridge", 0, 0x4001)) is None
+    found = [program.label_before(Location("ram", 0, at)) for at in (0x3FFF, 0x7FFF, 0x8000)]
+    assert found == [None, labels[0], None]
+
+
+def statement(offset, address, size=1, kind="code"):
+    return Placed(offset, address, size, kind, Span("a", 1))
+
+
+def test_a_program_for_dos_is_a_com_file_or_starts_at_100h_with_no_header():
+    at_100h = [statement(0, 0, 0), statement(1, 0x200), statement(0, 0x100)]
+    assert Program(b"", name="A.Com").is_for_dos and Program(b"", placed=at_100h).is_for_dos
+    assert not Program(b"", placed=[statement(0, 0x101)]).is_for_dos
+    for header_at in 0x3F00, 0x4000:
+        assert not Program(bytes(header_at) + b"ABC", placed=at_100h).is_for_dos
+
+
+def test_an_extent_ends_at_the_top_of_memory_and_where_the_addresses_jump():
+    placed = [statement(0, 0xFFFE, 3), statement(3, 0x100, 2), statement(5, 0x200, 2)]
+    labels = [Label("top", 0xFFFE, 0), Label("low", 0x100, 3)]
+    assert Program(b"", labels=labels, placed=placed).extents == {
+        "top": (0xFFFE, 0, 2, "routine"),
+        "low": (0x100, 3, 2, "routine"),
+    }
+
+
+def test_rom_is_named_by_its_offsets_and_ram_by_its_addresses():
+    labels = [Label("a", 0x4000, 0), Label("b", 0x8001, 0x2001), Label("c", 0x4000)]
+    before = Program(b"", labels=labels).label_before
+    places = ("cartridge", 0, 0x4000), ("cartridge", 1, 0x4000), ("cartridge", 1, 0x4001)
+    assert [before(Location(*place)).name for place in places] == ["a", "a", "b"]
+    assert before(Location("ram", 0, 0x8001)).name == "b"
+    assert Program(b"", labels=labels[1:]).label_before(Location("cartridge", 0, 0x4000)) is None

@@ -18,7 +18,6 @@ FNKSTR = 0xF87F
 DPPAGE, ACPAGE = 0xFAF5, 0xFAF6
 BOTTOM, HIMEM = 0xFC48, 0xFC4A
 JIFFY = 0xFC9E
-CSRSW = 0xFCA9
 SCRMOD, OLDSCR = 0xFCAF, 0xFCB0
 SAVENT = 0xFCBF  # the start address of the last BLOAD file
 SLTTBL = 0xFCC5  # copies of the four subslot registers

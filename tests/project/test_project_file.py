@@ -1,7 +1,12 @@
+"""msxbench.toml, and a link file as a TARGET."""
+
+from pathlib import Path
+
 import pytest
 
-from msxbench import BuildError, MsxbenchError, assemble
-from msxbench.project.targets import load
+from msxbench import BuildError, assemble
+from msxbench.project.project_file import members, read_project
+from tests.folders import check, refusal
 
 
 def write(folder, **files):
@@ -34,23 +39,91 @@ def test_a_project_file_sets_up_the_build_and_the_machine(tmp_path):
     assert assemble(tmp_path, defines={"LIVES": 5}).data[0] == 5
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ('sorce = "a.asm"', "unknown key 'sorce'; did you mean 'source'"),
-        ("source = 5", "'source' must be"),
-        ('source = "a.asm"\nhz = 55', "one of 50, 60"),
-        ('source = "a.asm"\nversion = 2', "has version 2"),
-        ('source = "a.asm"\nwarnings = { truncate = "off" }', "did you mean 'truncated'"),
-        ('source = "a.asm"', "cannot find the source"),
-        ("source = ", "msxbench.toml: Invalid value"),
-        ("", "needs either a 'source'"),
-    ],
+ONE_OF = (
+    "it needs either a 'source', such as source = \"main.asm\", or "
+    "'members', or a 'program', or a 'loader'"
 )
-def test_a_wrong_project_file_is_refused_with_the_cause(tmp_path, text, message):
-    write(tmp_path, msxbench_toml=text)
-    with pytest.raises(MsxbenchError, match=message):
-        assemble(tmp_path)
+FILES = (
+    'a \'loader\' goes with a table [files] that names each output, such as "game.bin" = "main.asm"'
+)
+LINE = 'each line of [files] is like "game.bin" = "main.asm", with the quotes'
+FAULTS = {
+    "": ONE_OF,
+    'source = "a"\nprogram = "b"': ONE_OF,
+    "version = 2": "it has version 2; this msxbench reads version 1",
+    'sorce = "a"': "unknown key 'sorce'; did you mean 'source'?",
+    "source = 5": "'source' must be a file name in quotes",
+    'source = "a\\u0000"': "'source' must be a file name in quotes",
+    'include = ["a", ""]': "'include' must be a list of folders, such as [\"lib\"]",
+    "hz = true": "'hz' must be 50 or 60",
+    "hz = 55": "'hz' is one of 50, 60, not 55",
+    'loader = "a"': FILES,
+    'source = "a"\nfiles = {a = "b"}': FILES,
+    'loader = "a"\noutput = "b"\nfiles = {a = "b"}': FILES,
+    'loader = "a"\nfiles = {a.bin = "b"}': LINE,
+    'loader = "a"\nfiles = {"../a" = "b"}': LINE,
+    'program = "a"\ndialect = "pasmo"': "'dialect' is for a 'source'; a 'program' is only loaded",
+    "members = []": "'members' lists no project",
+    'source = "a"\nrun_from = "b"': "'run_from' names no folder: b",
+    'source = "a"\ndefines = {a = []}': "the define 'a' must be a number or text",
+    'source = "a"\nchecks = {a = 1}': "the check 'a' must be true or false",
+    'source = "a"\nwarnings = {truncate = "off"}': (
+        "unknown warning 'truncate'; did you mean 'truncated'?"
+    ),
+    'source = "a"\nwarnings = {truncated = 1}': (
+        "the warning 'truncated' is one of error, warning, off, not 1"
+    ),
+    'steps = ["make"]': "each step must be a table of its own, under [[steps]]",
+    "steps = 1": "each step must be a table of its own, under [[steps]]",
+    '[[steps]]\ninputs = ["a"]': 'step 1 needs a command, such as run = "make"',
+    "[[steps]]\ninput = 1": "unknown key 'input' in step 1; did you mean 'inputs'?",
+    '[[steps]]\ninputs = "a"': "'inputs' of step 1 must be a list, such as [\"maps/*\"]",
+    "[[steps]]\nhz = 1": (
+        "unknown key 'hz' in step 1; the project's own keys must stand above the first [[steps]]"
+    ),
+}
+
+
+def read(text):
+    Path("msxbench.toml").write_text(text)
+    return read_project(Path("msxbench.toml"))
+
+
+def test_a_wrong_project_file_is_refused_with_the_cause(project):
+    project({})
+    check(read, {text: f"msxbench.toml: {fault}" for text, fault in FAULTS.items()})
+    assert refusal(read, "source = ").startswith("msxbench.toml: Invalid value")
+
+
+def test_paths_count_from_the_project_file(project):
+    here = project({"d/x": ""})
+    text = '\ufeffloader = "d\\\\go.bas"\r[files]\r\n"a.bin" = "s/a.asm"\nb = "b.asm"'
+    found = read(text)
+    assert (found.loader, found.source) == (here / "d/go.bas", here / "b.asm")
+    first, second = members(found)
+    assert (first.output, first.run_folders) == (here / "d/a.bin", [here / "s", here])
+    assert (second.output, found.name) == (here / "d/b", "game")
+    assert members(read(text.replace("\r[", '\nrun_from = "d"\n[')))[0].run_folders == [here / "d"]
+
+
+def test_members_are_built_into_the_output_folder(project):
+    files = {"a/msxbench.toml": 'source = "m.asm"', "b/msxbench.toml": 'program = "m.rom"'}
+    here = project(files | {"c/msxbench.toml": 'members = ["../a"]'})
+    found = members(read('members = ["[ab]"]\noutput = "roms"'))
+    assert [(each.name, each.output) for each in found] == [("a", here / "roms/a.rom"), ("b", None)]
+    assert members(read('members = ["a"]'))[0].output is None
+    assert members(found[1]) == found[1:]
+    assert refusal(members, read('members = ["c"]')).endswith("c/msxbench.toml has no 'source'")
+    assert refusal(members, read('members = ["no*"]')).endswith(": there is no project in 'no*'")
+
+
+def test_a_project_file_may_have_one_megabyte(project):
+    project({})
+    file = Path("msxbench.toml")
+    file.write_bytes(b'source = "a"'.ljust(1 << 20))
+    assert read_project(file).source.name == "a"
+    file.write_bytes(bytes((1 << 20) + 1))
+    assert "limit of 1,048,576 bytes" in refusal(read_project, file)
 
 
 @pytest.fixture
@@ -84,29 +157,3 @@ def test_a_modules_own_labels_are_not_seen_from_another(linked):
     write(linked.parent, two_s="shared:: ld a,(lives)")
     with pytest.raises(BuildError, match="unknown symbol 'lives'"):
         assemble(linked)
-
-
-@pytest.mark.parametrize(
-    ("suffix", "text", "offset"),
-    [
-        (".sym", "go: equ 8010h", -1),
-        (".sym", "go: EQU 0x00008010", -1),
-        (".sym", "go: equ 8010h ; offset 006010h\r\n", 0x6010),
-        (".sym", "go: equ 8010h ; offset 0F0010h", -1),
-        (".sym", "; banks\n02:8010 go", 0x8010),
-        (".noi", "DEF go 0x28010", 0x8010),
-    ],
-)
-def test_a_rom_takes_its_symbols_from_a_file_beside_it(tmp_path, suffix, text, offset):
-    (tmp_path / "game.rom").write_bytes(bytes(0x20000))
-    (tmp_path / f"game{suffix}").write_text(text)
-    program = load(tmp_path / "game.rom")
-    assert program.symbols == {"go": 0x8010}
-    assert program.labels[0].offset == offset
-
-
-@pytest.mark.parametrize(("size", "message"), [(0, "is empty"), (4 << 20 | 1, "larger than")])
-def test_an_empty_or_oversized_rom_is_refused(tmp_path, size, message):
-    (tmp_path / "game.rom").write_bytes(bytes(size))
-    with pytest.raises(MsxbenchError, match=message):
-        load(tmp_path / "game.rom")

@@ -8,8 +8,10 @@ from msxbench import BuildError, MsxbenchError, assemble
 from msxbench.files import BUNDLED
 from msxbench.project.building import build
 from msxbench.project.guessing import trials
+from msxbench.project.project_file import Project
 from msxbench.project.settings import resolve
 from msxbench.project.targets import find_project
+from tests.folders import refusal, write
 
 
 @pytest.fixture(autouse=True)
@@ -108,14 +110,8 @@ def test_unsaved_text_is_guessed_from_and_built(tmp_path):
     [
         ('source = "gone.asm"', "cannot find the source"),
         ('source = "main.asm"\ndialect = "nasm"', "msxbench.toml: unknown dialect 'nasm'"),
-        ('source = "main.asm"\ninclude = [1]', "'include' must be a list"),
-        ('source = "main.asm"\ninclude = [""]', "'include' must be a list"),
-        ('source = "a\\u0000"', "'source' must be a file name"),
-        ('source = "main.asm"\nhz = true', "'hz' must be 50 or 60"),
-        ('source = "main.asm"\nchecks = {a = 1}', "the check 'a' must be true or false"),
-        ('source = "main.asm"\ndefines = {a = []}', "the define 'a' must be a number or text"),
-        ("members = []", "'members' lists no project"),
-        ('members = ["no*"]', "there is no project in 'no"),
+        ('program = "b"', "^.*msxbench.toml: cannot find the program b$"),
+        ('loader = "b"\nfiles = {a = "main.asm"}', "msxbench.toml: cannot find the loader b$"),
         ('members = ["game"]', "lists several projects; name one of them: game"),
     ],
 )
@@ -126,3 +122,60 @@ def test_a_wrong_project_file_is_named(toml, message):
     Path("msxbench.toml").write_text(toml)
     with pytest.raises(MsxbenchError, match=message):
         assemble()
+
+
+def test_a_binary_or_a_name_with_two_meanings_is_no_source(tmp_path):
+    write({"aB.asm": "", "Ab.asm": ""})
+    project = Project(tmp_path, tmp_path / "ab.asm", Path("p.toml"))
+    assert refusal(resolve, project) == "p.toml: the source may be Ab.asm or aB.asm"
+    assert build(resolve(project, unsaved={project.source: " db 7"})).program.data == b"\7"
+    binary = Project(tmp_path, program=tmp_path / "a.rom")
+    assert refusal(resolve, binary) == "a.rom is only loaded, not assembled"
+
+
+def test_an_option_can_mend_a_wrong_dialect_in_the_project_file():
+    assert settings_of(" nop", 'dialect = "nasm"', dialect="glass").dialect == "glass"
+
+
+def test_without_a_project_file_includes_may_be_above_the_source(tmp_path):
+    assert tmp_path.parent in settings_of(" nop").assembler.folders
+    write({".git/x": ""})
+    assert tmp_path.parent not in settings_of(" nop").assembler.folders
+
+
+GASM, OPEN = " times 2 db 7", " ds 2\n db -1+2"
+
+
+@pytest.mark.parametrize(
+    ("source", "fields", "dialect"),
+    [
+        (" nop", {"likely_dialect": "pasmo"}, "msxbench"),
+        (OPEN, {"likely_dialect": "pasmo"}, "pasmo"),
+        (" retz", {"likely_dialect": "pasmo"}, "pasmo"),
+        (" jp gone", {"likely_dialect": "pasmo"}, "msxbench"),
+        (" retz", {"likely_dialect": "pasmo", "dialect": "sjasm"}, "sjasm"),
+        (GASM, {"dialect": "sjasm", "reason": "a script"}, "gasm80"),
+        (GASM, {"dialect": "sjasm"}, "sjasm"),
+        (GASM, {"dialect": "sjasm", "reason": "a script", "file": Path("p.toml")}, "sjasm"),
+        (GASM + "\n jp gone", {"dialect": "sjasm", "reason": "a script"}, "sjasm"),
+        (' output "a"\n db 1', {"dialect": "glass", "reason": "a script"}, "glass"),
+        ("a:: nop\n jp gone", {"dialect": "glass", "reason": "a script"}, "glass"),
+    ],
+)
+def test_a_dialect_that_was_only_found_gives_way_to_the_source(tmp_path, source, fields, dialect):
+    write({"main.asm": source})
+    assert resolve(Project(tmp_path, tmp_path / "main.asm", **fields)).dialect == dialect
+
+
+def test_a_failed_build_says_what_may_help(tmp_path):
+    def notes(source, **fields):
+        write({"main.asm": source})
+        result = build(resolve(Project(tmp_path, tmp_path / "main.asm", **fields)))
+        return [each.message for each in result.diagnostics if each.severity == "note"]
+
+    advice = "if a tool of the project makes that file, see 'msxbench init'"
+    assert notes(' incbin "x"', found_in=tmp_path) == [advice]
+    assert notes(' incbin "x"') == notes(" jp gone", found_in=tmp_path) == []
+    assert notes(' incbin "x"', found_in=tmp_path, file=Path("p.toml")) == []
+    (others,) = notes(" retz")
+    assert others.startswith("the source assembles as ") and "pasmo" in others

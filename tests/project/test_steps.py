@@ -7,9 +7,14 @@ from pathlib import Path
 import pytest
 
 from msxbench import Machine, assemble
+from msxbench.assembler.source.finding import recording_inputs
 from msxbench.cli import main
 from msxbench.debugger import Session
+from msxbench.debugger.reloading import WatchedFiles
 from msxbench.errors import BuildError, MsxbenchError
+from msxbench.project.targets import find_project, run_steps
+from msxbench.project.user import User, serving
+from tests.folders import refusal, short, write
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the steps are for a POSIX shell")
 
@@ -116,21 +121,81 @@ def test_hot_reload_runs_the_steps(head):
     assert session.machine.program.data == ROM + b"!"
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ('source = "a"\nsteps = ["make"]', "a table of its own"),
-        ('source = "a"\n[[steps]]\ninputs = ["a"]', "step 1 needs a command"),
-        ('source = "a"\n[[steps]]\nrun = "a"\ninput = ["a"]', "did you mean 'inputs'"),
-        ('source = "a"\n[[steps]]\nrun = "a"\ninputs = "a"', "must be a list"),
-        ('[[steps]]\nrun = "a"\nsource = "a"', "must stand above"),
-        ('source = "a"\nprogram = "b"', "either a 'source'"),
-        ('program = "b"\ndialect = "pasmo"', "only loaded"),
-        ('program = "b"', "cannot find the program b"),
-        ('source = "a"\ntrust = true', "unknown key 'trust'"),
-    ],
-)
-def test_a_wrong_project_file_is_named(text, message):
-    Path("msxbench.toml").write_text(text)
-    with pytest.raises(MsxbenchError, match=message):
-        assemble()
+def set_steps(*steps, head='source = "main.asm"'):
+    """Each counts its runs."""
+    lines = (f'[[steps]]\nrun = "echo >> runs; {run}"\n{files}\n' for run, files in steps)
+    Path("msxbench.toml").write_text(f"{head}\n{''.join(lines)}")
+    return find_project(None)
+
+
+class Trusting(User):
+    def consents(self, question):
+        return True
+
+
+def has_run(found):
+    before = runs()
+    with serving(Trusting()):
+        run_steps(found)
+    return runs() > before
+
+
+IN_AND_OUT = 'inputs = ["maps"]\noutputs = ["out/*"]'
+
+
+@pytest.mark.parametrize(("built", "is_due"), [(99, True), (100, False)])
+def test_at_first_a_step_runs_if_its_oldest_output_is_older_than_an_input(built, is_due):
+    write({"maps/a.txt": ""}, time=100)
+    write({"out/a": ""}, time=built)
+    write({"out/b": ""}, time=200)
+    found = set_steps(("true", IN_AND_OUT))
+    assert [has_run(found), has_run(found)] == [is_due, False]
+
+
+def test_an_output_is_no_input_of_its_own_step():
+    found = set_steps(("echo >> maps/made", 'inputs = ["maps"]\noutputs = ["maps/made"]'))
+    assert [has_run(found), has_run(found)] == [True, False]
+
+
+def test_a_step_with_no_files_always_runs_and_one_with_no_outputs_once():
+    for files, again in ("", True), ('inputs = ["maps"]', False):
+        found = set_steps((f"true {len(files)}", files))
+        assert [has_run(found), has_run(found)] == [True, again]
+
+
+def test_the_last_step_runs_while_the_program_is_missing():
+    found = set_steps(("true", 'inputs = ["maps"]'), head='program = "g.rom"')
+    assert [has_run(found), has_run(found)] == [True, True]
+    write({"g.rom": ROM})
+    assert not has_run(found)
+
+
+def test_hot_reload_looks_at_the_inputs_and_where_new_ones_may_come(capsys):
+    found = set_steps(("true", 'inputs = ["maps\\\\?.txt", "new.txt"]'))
+    with recording_inputs() as watched:
+        has_run(found)
+    assert sorted(map(short, watched)) == ["maps", "maps/a.txt", "new.txt"]
+    assert capsys.readouterr().err == "msxbench: running echo >> runs; true\n"
+
+
+def test_the_command_to_consent_with_names_the_folder(monkeypatch):
+    monkeypatch.chdir("..")
+    assert refusal(assemble, "game") == (
+        f"game/msxbench.toml wants to run:\n    {COPY}\nThey can do anything that you can, so none "
+        "has run. If you trust the project, say so once with: msxbench build game --trust"
+    )
+
+
+def test_only_a_new_match_of_a_pattern_is_a_change():
+    write({"g.rom": ROM, "deep/x/y": ""})
+    found = set_steps(
+        ("true", 'inputs = ["maps/*.tmx", "a?", "deep", "b"]'), head='program = "g.rom"'
+    )
+    has_run(found)
+    patterns = assemble().patterns
+    assert list(map(short, patterns)) == ["maps/*.tmx", "a?", "deep/**/*"]
+    watched = WatchedFiles(patterns)
+    write({"maps/notes.txt": ""})
+    assert not watched.changed()
+    write({"maps/two.tmx": ""})
+    assert watched.changed()

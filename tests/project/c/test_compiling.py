@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from msxbench import Machine, assemble
-from msxbench.assembler.source.finding import noting_inputs
+from msxbench.assembler.source.finding import recording_inputs
 from msxbench.errors import BuildError, Diagnostic, Span
 from msxbench.files import cache_folder
 from msxbench.project.c import compiling
@@ -31,10 +31,13 @@ def test_no_name_reaches_a_shell_and_nothing_is_written(project):
 
 @with_sdcc
 def test_the_source_beside_a_header_is_compiled_too_and_main_may_be_missing(project):
-    files = {"crt0.c": '#include "crt0.h"\n#include "x/crt0.h"\n#include "t.inc"\n', "t.c": "?"}
+    files = {
+        "crt0.c": '#include "crt0.h"\n#include "x/crt0.h"\n#include "t.inc"\nint j;',
+        "t.c": "?",
+    }
     files |= {"crt0.h": "", "t.inc": "", "x/crt0.h": "", "x/crt0.c": "#warning oh\nint k = 3;\n"}
     project(files | {"msxbench.toml": 'source = "crt0.c"\nhz = 50'})
-    with noting_inputs() as inputs:
+    with recording_inputs() as inputs:
         program = assemble()
     assert [each.message for each in program.warnings] == [
         "#warning oh",
@@ -87,14 +90,14 @@ def test_errors_have_their_lines(project, text, message):
 @with_sdcc
 def test_a_missing_header_is_watched_for(project):
     folder = project({"a.c": '#include "none.h"\n'})
-    with noting_inputs() as inputs:
+    with recording_inputs() as inputs:
         assert refusal(assemble, "a.c").startswith("a.c:1: error: none.h: No such file")
     assert folder / "none.h" in inputs
 
 
 def test_what_stops_the_compiler_from_running(project, monkeypatch):
     project({'a".c': "", "a.c": "", "sdcc": "", "msxbench.toml": 'source = "gone.c"'})
-    with noting_inputs() as inputs:
+    with recording_inputs() as inputs:
         assert refusal(assemble) == "cannot find gone.c"
     assert Path.cwd() / "gone.c" in inputs
     assert refusal(assemble, 'a".c') == 'SDCC cannot read a".c: its name has a quote'

@@ -59,7 +59,7 @@ def test_a_map_gives_lines_sizes_and_types(mapped):
 
 def test_local_names_and_constants(mapped):
     program = mapped(
-        "_add = $FF014020 ; addr, local, , other_c, code_compiler, gone.c:1\n"
+        "_add = $FF004020 ; addr, local, , other_c, code_compiler, gone.c:1\n"
         "_t = $C002 ; addr, local, , game_c, bss_compiler, game.c:1\n"
         "_u = $C006 ; addr, local, , game_c, bss_compiler, game.c:1\n"
         "SIZE = $12345 ; const, local, , game_c, , game.c:1\n"
@@ -77,7 +77,7 @@ def test_local_names_and_constants(mapped):
         "t",
         "u",
     ]
-    assert program.label_named["add@other_c"][1:] == (0x4020, 0x2020, None)
+    assert program.label_named["add@other_c"][1:] == (0x4020, 0x20, None)
     assert [program.symbols[name] for name in ("SIZE", "_N", "i_2")] == [0x2345, 0x5000, 0x4019]
     assert lines(program)[-2:] == [(0xC000, 1), (0xC002, 7)]
     types = {name: spelt(kind) for name, kind in program.declarations.variables.items()}

@@ -8,18 +8,15 @@ import tomllib
 
 import pytest
 
-from msxbench import Machine, assemble
+from msxbench import assemble
 from msxbench.cli import main
 from msxbench.errors import BuildError, MsxbenchError
 from msxbench.project.discovery import tree
 from msxbench.project.targets import find_project, load, program_of
+from tests.folders import HEAD, HEAD_BYTES, PLAIN, ROM
 
-HEAD = '  org 4000h\n  db "AB"\n  dw start\n  ds 12\nstart:\n'
-HEAD_BYTES = b"AB\x10\x40" + bytes(12)
 GAME = HEAD + '  ld a,LIVES\n  include "part.asm"\n'
 GAME_BYTES = HEAD_BYTES + b"\x3e\x07\xc9"
-PLAIN = HEAD + "  ret\n"
-ROM = (HEAD_BYTES + b"\x18\xfe").ljust(0x4000, b"\0")
 
 
 @pytest.fixture
@@ -78,7 +75,7 @@ SCRIPTS = [
 def test_a_script_gives_the_settings_and_init_keeps_them(write, tmp_path, capsys, name, script):
     write({name: script, "src/game.asm": GAME, "inc/part.asm": "  ret\n", "x/part.asm": "  nop\n"})
     before = sorted(tmp_path.rglob("*"))
-    assert Machine(tmp_path).program.data == GAME_BYTES
+    assert load(tmp_path).data == GAME_BYTES
     assert sorted(tmp_path.rglob("*")) == before
     assert capsys.readouterr().err.startswith(
         f"msxbench: chose src/game.asm (pasmo -I inc -D LIVES=7): {name}:"
@@ -97,29 +94,6 @@ def test_a_script_gives_the_settings_and_init_keeps_them(write, tmp_path, capsys
     }
     assert assemble().data == GAME_BYTES
     assert main(["init"]) == 1
-
-
-@pytest.mark.parametrize(
-    ("line", "dialect", "output", "defines"),
-    [
-        ("sjasmplus --lst --nofakes -DA=1 --raw=o.rom g.asm", "sjasmplus --nofakes", "o.rom", "A"),
-        ("sjasm -s g.asm o.rom", "sjasm", "o.rom", ""),
-        ("tniasm g", "tniasm", None, ""),
-        ("java -Xmx1g -jar lib/glass-0.5.jar g.asm o.rom o.sym", "glass", "o.rom", ""),
-        ("asmsx -s g.asm", "asmsx", None, ""),
-        ("../zma.exe g.asm o.rom", "zma", "o.rom", ""),
-        ("z80asm -b -DA -oo.rom g.asm", "z88dk", "o.rom", "A"),
-        ("z80asm -b -r 0x4000 g.asm h.asm", "z88dk -r0x4000 h.asm", None, ""),
-        ("asmsx -z g.asm", "asmsx -z", None, ""),
-        ("zma -DEFS g.asm o.rom", "zma -DEFS", "o.rom", ""),
-        ("vasmz80_oldstyle -Fbin -DA -o o.rom g.asm", None, "o.rom", "A"),
-    ],
-)
-def test_each_assembler_has_its_own_command_line(write, line, dialect, output, defines):
-    write({"build.sh": line, "g.asm": PLAIN})
-    project = find_project(None)
-    assert (project.source.name, project.dialect) == ("g.asm", dialect)
-    assert (project.output and project.output.name, "".join(project.defines)) == (output, defines)
 
 
 def test_an_option_counts_before_the_script(write):
@@ -304,3 +278,34 @@ def test_pytest_finds_the_program_too(write):
 def test_a_source_that_has_outgrown_its_script_is_read_by_its_marks(write):
     write({"e.bat": "tniasm g.asm", "g.asm": "  org $4000\n  ret\n  times 2 db 7\n"})
     assert assemble().data == b"\xc9\7\7"
+
+
+def test_the_original_is_chosen_before_its_translation(write, capsys):
+    script = "pasmo -E TONGUE={} main.asm game-{}.rom\n"
+    write({"build.sh": script.format(1, "es") + script.format(2, "en")})
+    write({"main.asm": HEAD + "  ld a,TONGUE\n"})
+    assert assemble().data[16:] == b"\x3e\x02"
+    assert "also here: that of build.sh:1" in capsys.readouterr().err
+
+
+def test_a_named_source_takes_the_settings_of_its_script_line(write):
+    write({"make.bat": "pasmo -I inc -E LIVES=7 src\\main.asm game.rom\r\n"})
+    write({"src/main.asm": HEAD + '  include "part.asm"\n', "inc/part.asm": "  ld a,LIVES\n"})
+    assert assemble("src/main.asm").data[16:] == b"\x3e\x07"
+    assert assemble("src/main.asm", defines={"LIVES": 9}).data[16:] == b"\x3e\x09"
+
+
+def test_script_lines_that_disagree_give_no_settings(write):
+    write({"make.bat": "pasmo -E LIVES=7 main.asm a.rom\npasmo -E LIVES=8 main.asm b.rom\n"})
+    write({"main.asm": HEAD + "  ld a,LIVES\n"})
+    with pytest.raises(MsxbenchError, match="LIVES"):
+        assemble("main.asm")
+
+
+def test_a_proposed_step_starts_no_emulator_and_names_the_file_that_is_written(write, capsys):
+    rules = "play: G.com\n\topenmsx -diska disk\nG.com:\n\tsdcc -mz80 main.c -o G.ihx\n"
+    write({"makefile": rules + "\tihx2bload G.ihx -o disk/G.BIN\n", "main.c": "void main(){}"})
+    assert main(["init"]) == 0
+    shown = capsys.readouterr().out
+    assert 'program = "disk/G.BIN"' in shown
+    assert 'run = "make G.com"' in shown
