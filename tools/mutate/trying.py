@@ -41,8 +41,15 @@ class Trials:
             return "caught"
         if self._on_import.isdisjoint(lines):
             return "missed" if tests else "not run"
+        return "caught" if self._is_caught(mutant, self._near(mutant), afresh=True) else "missed"
+
+    def _near(self, mutant: Mutant) -> set[str]:
+        """What runs on import matters to the tests that run its module, or else its folder."""
+        reach = self._reach.tests.items()
+        in_module = [tests for (path, _), tests in reach if path == mutant.path]
+        in_folder = [tests for (path, _), tests in reach if path.parent == mutant.path.parent]
         all_tests = self._items.keys() - self._reach.failing
-        return "caught" if self._is_caught(mutant, all_tests, afresh=True) else "missed"
+        return set().union(*in_module) or set().union(*in_folder) or all_tests
 
     def _is_caught(self, mutant: Mutant, tests: set[str], afresh: bool) -> bool:
         catchers = self._catchers[mutant.path, mutant.function]

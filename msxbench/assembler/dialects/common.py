@@ -9,6 +9,7 @@ from msxbench.assembler.problems import Problem
 from msxbench.assembler.syntax.statements import Directive, Statement, position_of
 from msxbench.assembler.syntax.symbols import Symbols
 
+TIGHTEST = 20  # the precedence of unary operators, above that of any binary one
 OTHER_PROCESSOR = control.refused("it is an instruction of another processor")
 _CONTROL_CODES = dict(zip("abefnrtv", b"\a\b\x1b\f\n\r\t\v", strict=True))
 

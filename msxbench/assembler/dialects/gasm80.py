@@ -30,7 +30,7 @@ def _grammar() -> Grammar:
     table, unsigned = arithmetic.operations(), arithmetic.operations(signed=False)
     table["/"] = lambda left, right: unsigned["/"](left & 0xFFFFFFFF, right & 0xFFFFFFFF)
     binary = ranked(table, "|", "^", "&", "<< >>", "+ -", "* / %")
-    return Grammar(atoms, ranked(table, "+:pos -:neg", start=10), binary)
+    return Grammar(atoms, ranked(table, "+:pos -:neg", start=common.TIGHTEST), binary)
 
 
 class _Parts(list[tuple[int, int]]):

@@ -43,7 +43,7 @@ def _grammar() -> Grammar:
         _STRING: arithmetic.characters,
     }
     levels = "||", "&&", "|", "^", "&", "=:== !=", "< <= > >=", "<< >> >>>", "+ -", "* / %"
-    unary = ranked(table, "+:pos -:neg ~ !", start=20)
+    unary = ranked(table, "+:pos -:neg ~ !", start=common.TIGHTEST)
     return Grammar(atoms, unary, ranked(table, *levels, start=2), brackets=("()", "{}"), choice=1)
 
 

@@ -28,7 +28,7 @@ _INTO_REGISTER = re.compile(r"(?i)([a-ehl])\s*,\s*(r[lr]c?|s[lr][al]|res|set)\b(
 
 def _without_comment(match: re.Match[str]) -> str:
     if match["open"]:
-        raise UnclosedComment(match.string.count("\n", 0, match.start()) + 1)
+        raise UnclosedComment(match.string[: match.start()].count("\n") + 1)
     return "\n" * match[0].count("\n") if match["comment"] else match[0]
 
 

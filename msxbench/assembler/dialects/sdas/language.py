@@ -54,7 +54,7 @@ def _number(parser: Parser, token: str) -> int:
 def _high(parser: Parser, _: str) -> Expression:
     """Of an address that the linker gives, `>label+1` is the high byte of all of it."""
     start = parser.at
-    operand = parser.expression(20)
+    operand = parser.expression(common.TIGHTEST)
     text = parser.text[start : parser.at]
     if not (_TERMS(text) and parser.rest[:1] in ("+", "-")):
         return apply(lambda value: value >> 8 & 0xFF, operand)
@@ -87,10 +87,10 @@ def _grammar() -> Grammar:
         _QUOTED: _characters,
         r"'$": lambda *_: ord(" "),  # whose space has been stripped with those around the operand
         ">": _high,
-        "#": lambda parser, _: parser.expression(20),
+        "#": lambda parser, _: parser.expression(common.TIGHTEST),
     }
     binary = ranked(table, "|", "&", "^", "<< >>", "+ -", "* / %")
-    return Grammar(atoms, ranked(table, "+:pos -:neg ~ <:low", start=20), binary)
+    return Grammar(atoms, ranked(table, "+:pos -:neg ~ <:low", start=common.TIGHTEST), binary)
 
 
 def _values(field: Field) -> Directive:

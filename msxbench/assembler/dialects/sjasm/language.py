@@ -81,7 +81,9 @@ def _grammar() -> Grammar:
         Dialect.string: arithmetic.characters,
     }
     binary = ranked(table, *LEVELS, "**", start=2) | {":": (1, lambda high, low: high * 256 + low)}
-    return Grammar(atoms, ranked(table, "! not:! ~ +:pos -:neg low high", start=20), binary)
+    return Grammar(
+        atoms, ranked(table, "! not:! ~ +:pos -:neg low high", start=common.TIGHTEST), binary
+    )
 
 
 def _module(asm: Assembly, statement: Statement) -> None:

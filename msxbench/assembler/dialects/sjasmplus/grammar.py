@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+from msxbench.assembler.dialects import common
 from msxbench.assembler.dialects.sjasmplus import device, fakes, labels
 from msxbench.assembler.passes.assembly import Assembly
 from msxbench.assembler.syntax import arithmetic
@@ -119,6 +120,6 @@ def grammar(*, real: bool, exact_division: bool = False) -> Grammar:
         STRINGS: arithmetic.characters,
     }
     binary = ranked(table, *LEVELS)
-    unary = ranked(table, "! not:! ~ +:pos -:neg low high abs u16", start=20)
+    unary = ranked(table, "! not:! ~ +:pos -:neg low high abs u16", start=common.TIGHTEST)
     functions = {"pair": (2, lambda high, low: (whole(high) & 0xFF) << 8 | whole(low) & 0xFF)}
     return Grammar(atoms, unary, binary, functions=functions)

@@ -53,7 +53,7 @@ def _grammar() -> Grammar:
     table[">>"] = lambda left, right: left >> (right & 63)
     comparisons = "=:== == != <>:!= < <= > >="
     levels = "||", "&&", "| ^", "&", comparisons, "<< >>", "+ -", "* / %", "**"
-    unary = ranked(table, "+:pos -:neg ! ~", start=20)
+    unary = ranked(table, "+:pos -:neg ! ~", start=common.TIGHTEST)
     return Grammar(atoms, unary, ranked(table, *levels, start=2), brackets=("()", "[]"), choice=1)
 
 

@@ -143,4 +143,6 @@ def grammar() -> Grammar:
     }
     table = _operations()
     levels = "||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %"
-    return Grammar(atoms, ranked(table, "+:pos -:neg ! ~", start=20), ranked(table, *levels))
+    return Grammar(
+        atoms, ranked(table, "+:pos -:neg ! ~", start=common.TIGHTEST), ranked(table, *levels)
+    )

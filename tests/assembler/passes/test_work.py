@@ -1,0 +1,56 @@
+"""Whatever can take long counts as steps, so that the limit on them stops any source in time.
+
+A statement is 1 step, entering a block or a segment 3, and reading a line 4 and a quarter of its
+length. Each row has a source with an amount N, two such amounts, and how many steps lie between.
+"""
+
+from tests.assembler import tables
+
+MAP = '§m: <map tilewidth="8" tileheight="8"><tileset firstgid="1"/>{}</map>'
+LAYER = '<layer width="N" height="1"><data>«<tile/>»N</data></layer>'
+WORK = [
+    ("sjasmplus", "« org 0¦»N", 0, 1, 1 + 3),
+    ("sjasmplus", '« include "part.asm"¦»N', 0, 1, 1 + 4 + 3 + 1),
+    ("sjasmplus", " macro m¦ endm¦« m¦»N", 0, 1, 1 + 4 + 3),
+    ("sjasmplus", " .N nop", 0, 9, 9 + 9),
+    ("sjasmplus", "n=0¦ while n<N¦n=n+1¦ endw", 0, 1, 4 + 3 + 1),
+    ("sjasmplus", " defarray t «1»N", 4, 404, 100),
+    ("sjasmplus", ' define x y¦ define y 1¦ db x,"«a»N"', 0, 800, 100 + 200),
+    ("sjasmplus", " if 0¦ else«¦»N¦ endif", 0, 320, 320 + 20),
+    ("sjasmplus", " struct s¦«x db¦»N ends¦v s", 0, 1, 1 + 4 + 4 + 1 + 1),
+    ("sjasmplus", " device noslot64k¦« org 0¦»N db {b 0}", 0, 1, 4 + 1),
+    ("sjasmplus", "« org 0¦»N outend", 0, 40, 160 + 10),
+    ("sjasm", "« ascmap 1,2¦»N", 0, 1, 1 + 64),
+    ("sjasm", ' define k "«a»N"¦ db k', 0, 800, 100 + 200),
+    ("sjasm", ' define k(x) "«a»N"¦ db k(1)', 0, 800, 100 + 200),
+    ("sjasm", " macro m *¦ rotate 1¦ endmacro¦ m «1,»N 1", 0, 9, 9),
+    ("sjasm", "« code¦ nop¦»N", 0, 32, 32 * (2 + 3) + 32 * 32 // 16),
+    ("sjasm", " code ?¦ nop¦ code¦x: db «x,»N 0", 0, 1, 1),
+    ("z88dk", "#define k x¦db k«,k»N¦x:", 0, 20, 20 + 10),
+    ("z88dk", "#define k x«+0»N¦db k¦x:", 0, 200, 100 + 100),
+    ("zma", "«scope s¦»N", 0, 4, 4 + 0 + 1 + 2 + 3),
+    ("asmsx", "m: macro @v¦db @v,@v¦endm¦m «0»N", 2, 42, 80 + 20),
+    ("asmsx", "db random(N)", 128, 1, 128 - 1),
+    ("pasmo", "« local x¦»N proc", 0, 1, 1 + 1),
+    ("glass", " db «x»N", 1, 10, 9),
+    ("tniasm", " if 0«¦»N¦ endif", 0, 320, 320 + 20),
+    ("msxbench", ' incmap "m"' + MAP.format(LAYER), 1024, 1664, 640 // 4 + 640 * 7 // 64),
+    (
+        "msxbench",
+        ' incobjects "m",x,y' + MAP.format("<objectgroup>«<object/>»N</objectgroup>"),
+        0,
+        64,
+        2 * 64 + 9,
+    ),
+]
+
+
+def test_work_is_counted_by_its_size(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tables.write_files(tmp_path, tables.FILES)
+
+    def steps(dialect, source, amount):
+        return tables.build(dialect, source.replace("N", str(amount))).assembly.steps
+
+    for dialect, source, small, large, expected in WORK:
+        assert steps(dialect, source, large) - steps(dialect, source, small) == expected, source
