@@ -58,7 +58,7 @@ def files_of(source):
     text = re.sub(r"«(.*?)»(\d+)", lambda match: match[1] * int(match[2]), source)
     main, *others = text.replace("¦", "\n").split("§")
     named = dict(other.split(": ", 1) for other in others)
-    return {"main.asm": main + "\n", **named} if main else named
+    return {"main.asm": main + "\n", **named} if main or not named else named
 
 
 def build(options, source):

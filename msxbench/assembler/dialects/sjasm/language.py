@@ -81,9 +81,8 @@ def _grammar() -> Grammar:
         Dialect.string: arithmetic.characters,
     }
     binary = ranked(table, *LEVELS, "**", start=2) | {":": (1, lambda high, low: high * 256 + low)}
-    return Grammar(
-        atoms, ranked(table, "! not:! ~ +:pos -:neg low high", start=common.TIGHTEST), binary
-    )
+    unary = ranked(table, "! not:! ~ +:pos -:neg low high", start=common.TIGHTEST)
+    return Grammar(atoms, unary, binary)
 
 
 def _module(asm: Assembly, statement: Statement) -> None:

@@ -143,6 +143,5 @@ def grammar() -> Grammar:
     }
     table = _operations()
     levels = "||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %"
-    return Grammar(
-        atoms, ranked(table, "+:pos -:neg ! ~", start=common.TIGHTEST), ranked(table, *levels)
-    )
+    unary = ranked(table, "+:pos -:neg ! ~", start=common.TIGHTEST)
+    return Grammar(atoms, unary, ranked(table, *levels))
