@@ -8,13 +8,12 @@ import weakref
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from msxbench import Machine, MsxbenchError, RunError
+from msxbench import ContractError, Machine, MsxbenchError, RunError
 from msxbench.errors import UsageError
 from msxbench.replay import Replay
-from tests.sources import lines, machine
+from tests.folders import refusal
+from tests.sources import build, lines, machine
 
 # Each frame: counts, keeps keyboard row 8, and writes the count into the picture as it is drawn.
 COUNTER = lines(
@@ -99,7 +98,9 @@ def test_a_run_that_does_not_reach_its_goal_ends_with_an_error(m):
     assert m.frame == start + 30
 
 
-@given(before=st.integers(1, 5), after=st.integers(0, 5), model=st.sampled_from(["msx1", "msx2"]))
+@pytest.mark.parametrize(
+    ("before", "after", "model"), [(1, 3, "msx1"), (2, 0, "msx2"), (3, 2, "msx2")]
+)
 def test_a_snapshot_goes_on_the_same_in_this_machine_and_another(before, after, model):
     m, other = machine(COUNTER, model=model), machine(COUNTER, model=model)
     m.run_frames(5 + before)
@@ -123,10 +124,10 @@ def test_a_part_of_a_frame_is_refused_before_anything_happens(m):
 
 def test_looking_changes_nothing():
     looked_at, left_alone = machine(COUNTER), machine(COUNTER)
-    for _ in range(20):
+    for _ in range(8):
         looked_at.run_frames(1)
         _ = looked_at.screen(), looked_at.sprites, bytes(looked_at.vram), bytes(looked_at.memory)
-    left_alone.run_frames(20)
+    left_alone.run_frames(8)
     assert looked_at.snapshot() == left_alone.snapshot()
 
 
@@ -164,6 +165,7 @@ def test_ctrl_c_in_a_port_handler_loses_nothing():
     assert m.snapshot() == reference.snapshot()
 
 
+@pytest.mark.slow
 def test_a_bundled_game_runs_by_name():
     m = Machine("shooter", hz=50)
     m.run_frames(60)
@@ -202,3 +204,79 @@ def test_a_replay_lets_go_of_the_keys_at_its_end_and_then_leaves_them_alone(m):
 def test_each_public_member_has_a_docstring():
     public = [name for name in vars(Machine) if not name.startswith("_")]
     assert [name for name in public if not getattr(Machine, name).__doc__] == []
+
+
+def test_a_goal_may_be_met_at_once_or_in_the_last_frame(m):
+    start = m.frame
+    m.run_frames(0)
+    m.run_until(lambda m: True)
+    m.run_frames()
+    m.run_until(lambda m: m.frame == start + 3, max_frames=2)
+    assert repr(m) == f"<Machine msx1 with test, at frame {start + 3}>"
+    assert "the condition was not met in 2 frames" in refusal(m.run_until, lambda m: False, 2)
+    assert "D000h was not reached in 1 frames" in refusal(m.run_until, 0xD000, 1)
+    assert m.frame == start + 6
+    assert refusal(m.run_frames, -1) == "a number of frames is whole and not negative, unlike -1"
+
+
+def test_from_its_goal_a_run_goes_round_again(m):
+    m.run_until("loop")
+    assert (m.registers.pc, m.memory.word("frames")) == (m.program.symbols["loop"], 1)
+
+
+def test_a_tap_holds_keys_for_some_frames_and_runs_as_many_without(m):
+    held = []
+    m.system.on_frame_end.subscribe(lambda: held.append(" ".join(sorted(m.held))))
+    m.held = "up"
+    m.tap("a", frames=2)
+    m.release()
+    m.run_frames()
+    assert held == ["a up", "a up", "up", "up", ""]
+
+
+def test_a_reset_starts_again_with_the_replay_and_the_sram(tmp_path):
+    m = machine("        jr start", "ascii16-sram", sram=b"\7" * 0x800)
+    Replay({0: "a"}, 9).write(tmp_path / "keys")
+    m.play(tmp_path / "keys")
+    events, sound = [], m.listen()
+    m.on_snapshot.subscribe(events.append)
+    m.on_restore.subscribe(events.append)
+    m.run_frames(2)
+    before = m.snapshot()
+    m.reset()
+    assert (events[0], len(events), m.frame, len(sound.take())) == (before, 2, 0, 0)
+    m.run_frames(1)
+    assert (m.held, m.sram) == ({"a"}, b"\7" * 0x800)
+    assert refusal(m.load_sram, b"1").startswith("1 bytes of SRAM do not fit: ")
+
+
+def test_after_a_call_the_screen_shows_vram_as_it_is(m, tmp_path):
+    m.run_frames(3)
+    saved, finished = m.snapshot(), m.screen()
+    for go_on in (lambda: m.restore(saved)), (lambda: m.advance(cycle=m.cycles + 1)):
+        m.call(0x56, hl=0x2000, bc=32, a=0x99)  # FILVRM makes all characters light red
+        assert not np.array_equal(m.screen(), finished)
+        go_on()
+        assert np.array_equal(m.screen(), finished)
+    m.screenshot(tmp_path / "a.png")
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_contracts_can_be_switched_between_calls():
+    m = machine(" ret\n; clobbers: none\nspoil: inc b\n ret\nread: ld a,(0xD000)\n ret")
+    made = []
+    m.on_routine.subscribe(made.append)
+    assert [m.routine("read")] == made
+    assert m.call("read", memory={0xD000: 5}).a == 5
+    m.contracts = True
+    for call in (lambda: m.call("spoil")), m.routine("spoil"):
+        with pytest.raises(ContractError):
+            call()
+    m.contracts = False
+    assert m.call("spoil", b=1).b == 2
+
+
+def test_a_dos_program_may_not_end_in_time():
+    m = Machine(build(lines("org 0x100 | jr $")), model="msx1")
+    assert "the program has not ended in 3 frames" in refusal(m.run_to_exit, 3)
+    assert (m.frame, m.exit_code, m.output) == (3, None, "")

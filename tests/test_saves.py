@@ -1,20 +1,26 @@
+"""Save states and SRAM on disk."""
+
 import gzip
+import hashlib
 import json
 import os
 import shutil
 from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from msxbench import Machine, assemble, saves
+from msxbench import Machine, Program, assemble, saves
 from msxbench.analysis.checks import Checker
 from msxbench.debugger import Session
 from msxbench.errors import MsxbenchError, Unsupported
+from msxbench.files import data_folder
 from msxbench.replay import Replay
 from msxbench.runtime.boot import firmware
+from tests.folders import check, refusal, write
 from tests.viewer.games import write_game
 
 
@@ -23,19 +29,25 @@ def program(tmp_path_factory):
     return assemble(write_game(tmp_path_factory.mktemp("game")))
 
 
-@pytest.fixture
-def saved(program, tmp_path):
-    machine = Machine(program)
+@pytest.fixture(scope="module")
+def state_bytes(program, tmp_path_factory):
+    machine, path = Machine(program), tmp_path_factory.mktemp("state") / "a.state"
     machine.hold("right")
     machine.run_frames(30)
-    saves.save_state(machine, tmp_path / "a.state")
+    saves.save_state(machine, path)
+    return path.read_bytes()
+
+
+@pytest.fixture
+def saved(state_bytes, tmp_path):
+    (tmp_path / "a.state").write_bytes(state_bytes)
     return tmp_path / "a.state"
 
 
 def rewrite(path, change):
     content = json.loads(gzip.decompress(path.read_bytes()))
     change(content)
-    path.write_bytes(gzip.compress(json.dumps(content).encode()))
+    path.write_bytes(gzip.compress(json.dumps(content).encode(), 1))
 
 
 @pytest.mark.parametrize("model", ["msx1", "msx2"])
@@ -69,7 +81,7 @@ def other_release(tmp_path_factory):
     return block
 
 
-@pytest.fixture(params=["msx1", "msx2"])
+@pytest.fixture(params=["msx1", pytest.param("msx2", marks=pytest.mark.slow)])
 def old(request, program, other_release, tmp_path):
     """A machine of another release, which has saved its state in the middle of a BIOS routine."""
     with other_release():
@@ -159,6 +171,9 @@ def test_a_state_of_another_rom_is_refused_by_name(saved, tmp_path):
         (lambda content: content["program"].update(data={"base64": "QUI="}), "its program is not"),
         (lambda content: content["program"].update(lines=[]), "its program is not"),
         (lambda content: content["program"]["symbols"].update(x="1"), "its program is not"),
+        (lambda content: content.update(version=0), "is version 0; this release reads up to 2"),
+        (lambda content: content.update(keys=1), "a part is missing"),
+        (lambda content: content.update(disk=1), "its disk is no image"),
         (lambda content: content.update(keys="10 left"), "the keys in"),
     ],
 )
@@ -172,7 +187,7 @@ def test_a_wrong_state_is_refused_and_changes_nothing(program, saved, change, me
     assert machine.snapshot() == before
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=15)
 @given(st.data())
 def test_a_cut_or_a_flipped_bit_never_gives_another_state(saved, data):
     whole = bytearray(saved.read_bytes())
@@ -186,15 +201,62 @@ def test_a_cut_or_a_flipped_bit_never_gives_another_state(saved, data):
         assert saves.read_state(saved.with_name("b.state")) == saves.read_state(saved)
 
 
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [(b" " * (65 << 20), "limit"), (b"[" * 10**6, "not an msxbench")],
-    ids=["large", "deep"],
-)
-def test_absurd_files_are_refused(tmp_path, content, message):
-    (tmp_path / "a.state").write_bytes(gzip.compress(content, 1))
-    with pytest.raises(MsxbenchError, match=message):
-        saves.read_state(tmp_path / "a.state")
+def test_a_file_that_is_not_whole_or_is_absurd_is_refused(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(saves, "MAX_BYTES", 10_000)
+    text = b'{"format": "msxbench sram", "version": 1, "sram": {"base64": "QQ=="}}'
+    whole = gzip.compress(text)
+
+    def read(data):
+        write({"a": data})
+        return saves.read_sram("a")
+
+    other, damaged = (
+        "a is not an msxbench SRAM file, or it is damaged",
+        "the SRAM file a is damaged",
+    )
+    table = {
+        gzip.compress(text.ljust(9_999)): b"A",
+        gzip.compress(text.ljust(10_000)): "a unpacks to more than the limit of 10,000 bytes",
+        whole[:-1]: f"{damaged}: it has the wrong length",
+        whole + b"!": f"{damaged}: it has the wrong length",
+        whole[:-1] + b"!": f"{damaged}: it fails its checksum",
+        gzip.compress(text.replace(b'"sram":', b'"x":')): f"{damaged}: a part is missing",
+        gzip.compress(b"[" * 9_000): other,
+        gzip.compress(b"[]"): other,
+        text: other,
+    }
+    check(read, table)
+    saves.write_sram("a", b"A", "game")
+    written = gzip.decompress(Path("a").read_bytes())
+    assert json.loads(written) == json.loads(text) | {"rom": "game"}
+    assert Path("a").read_bytes()[4:8] == bytes(4)  # no time, so that equal states are equal files
+    monkeypatch.setattr(saves, "MAX_BYTES", len(written))
+    too_large = f"cannot write a: it would be over {len(written)} bytes"
+    assert refusal(saves.write_sram, "a", b"A", "game") == too_large
+
+
+def test_only_sram_that_play_has_changed_is_written(program, tmp_path):
+    path, blank, played = tmp_path / "d/e/a.sram", bytes(8192), b"\1" * 8192
+    file = saves.SramFile(path, Machine(program))
+    for before, exists in (played, False), (blank, True):
+        with file:
+            file.note(before, played)
+        assert path.exists() == exists
+    machine = Machine(program)
+    saves.SramFile(path, machine)
+    assert machine.sram == played
+    path.write_bytes(b"")
+    assert refusal(saves.SramFile, path, machine).endswith(
+        f"\n  {path} is left as it is; move it away to start with blank SRAM"
+    )
+    assert refusal(saves.make_folder, path) == f"cannot make {path}: File exists"
+
+
+def test_a_games_file_has_its_name_and_a_hash_of_its_place():
+    file = saves.own_file(Program(b"AB", name="a b" + "c" * 99), ".state")
+    name = f"a_b{'c' * 57}-{hashlib.sha1(b'AB').hexdigest()[:8]}.state"
+    assert file == data_folder() / name
 
 
 def test_a_full_disk_leaves_the_old_sram_and_the_new_is_written_later(

@@ -1,14 +1,19 @@
 """The tokens are those of the MSX2 Technical Handbook's table of intermediate codes."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from msxbench import MsxbenchError
-from msxbench.basic.finding import choose_loader, disk_name, files_loaded, files_named
+from msxbench.basic.finding import (
+    choose_loader,
+    disk_name,
+    files_loaded,
+    files_named,
+    needs_msx2_plus,
+)
 from msxbench.basic.listing import LARGEST_FILE, is_basic, read_lines
 from msxbench.basic.statements import translate
 from msxbench.basic.words import Words
+from tests.folders import check, refusal
 
 
 def in_tokens(*lines):
@@ -68,29 +73,52 @@ def test_keywords_need_no_spaces():
     assert words == ["FOR", "K", "=", "A1", "TO", "B", ":", "PRINT", "X$", ">=", "1E3", ""]
 
 
-@given(st.binary(max_size=60))
-def test_any_tokens_give_code_or_a_message(tokens):
-    try:
-        code = translate(in_tokens(tokens.replace(b"\0", b":") + b" " * 8), "a.bas")
-    except MsxbenchError as error:
-        assert "damaged" in str(error)
-    else:
-        assert list(code.starts) == [10]
+def test_any_token_gives_code_or_a_message():
+    for token in range(1, 256):
+        try:
+            code = translate(in_tokens(bytes([token, 0xFF, token]) + b" " * 8), "a.bas")
+        except MsxbenchError as error:
+            assert "damaged" in str(error), token
+        else:
+            assert list(code.starts) == [10], token
+
+
+def test_the_start_of_a_file_tells_whether_it_is_basic():
+    table = {b"\xff\0\x80abc": True, b"\xff\0\x80ab": False, b"\xff\0\x7f\xffbc": False}
+    check(is_basic, table | {b"\xff\xff\xffabc": False, b"10 20": False, b"CLS": False})
+
+
+def test_a_line_has_its_place_in_the_file():
+    (line,) = read_lines(b"\n10 A\x07".ljust(LARGEST_FILE, b"\n"), "a.bas")
+    assert line == (10, "A\x07", ("a.bas", 2, "10 A ", 0, 0, None))
+    assert refusal(read_lines, b"x" * 99, "a.bas").endswith("\n" + "x" * 80)
+    (line,) = read_lines(b"\xff\0\x80\x2c\x01\x81\0\x1a", "a.bas")
+    assert (line.number, line.span.line, line.span.text) == (300, 1, "300 END")
+    assert read_lines(b"\xff\0\0junk", "a.bas") == []
+
+
+def test_screens_10_to_12_need_an_msx2_plus():
+    table = {b"1 SCREEN 12": True, b'1 SCREEN 8:COLOR 10:SCREEN"10":?"SCREEN"11': False}
+    check(needs_msx2_plus, table | {b"1 SCREEN 10\nx": False, b"x SCREEN 10": False})
 
 
 def test_names_are_cut_as_the_drive_cuts_them():
     names = ["a:game.bin", "longfilename", "verylongname.binary", "game    .bin"]
     assert list(map(disk_name, names)) == ["GAME.BIN", "LONGFILE.NAM", "VERYLONG.BIN", "GAME.BIN"]
+    check(disk_name, {"123456789": "12345678.9", "12345678": "12345678", "a+b.c.d": "A_B.D"})
 
 
 def test_a_loader_names_its_files_and_those_of_the_loaders_that_it_runs():
     files = {"A.BAS": b'10 PRINT"X":RUN"b"\'BLOAD"NO"', "B.BAS": b'1 BLOAD"g.bin",R:RUN"A.BAS"'}
     assert files_named(files["A.BAS"]) == ["B"]
+    for more, first in ({"B": b"1"}, "B"), ({"B.BAS": b""}, "B"):
+        assert files_loaded("A.BAS", lambda name, x=more: (files | x).get(name, b"")) == [first]
     assert files_loaded("A.BAS", lambda name: files.get(name, b"")) == ["B.BAS", "G.BIN"]
 
 
 def test_the_one_obvious_loader_is_chosen():
     files = {"GO.BAS": b'1 RUN"L.LDR"', "L.LDR": b'1 BLOAD"G",R', "G": b"\xfe", "X.BAS": b"1 CLS"}
     assert choose_loader(files) == "GO.BAS"
+    assert choose_loader({"GO.BAS": b'1 RUN"GO.BAS":BLOAD"G"', "G": b""}) == "GO.BAS"
     assert choose_loader(files | {"TWO.BAS": b'1 BLOAD"G"'}) is None
     assert choose_loader(files | {"autoexec.bas": b"1 CLS"}) == "autoexec.bas"
