@@ -29,7 +29,11 @@ def test_a_header_starts_a_page():
 
 
 def test_keys_have_their_places_in_the_matrix():
-    table = {"Joy1_A": "joy1-a", "ENTER": "return", "spcae": "unknown key 'spcae'; did you mean 'space'?"}
+    table = {
+        "Joy1_A": "joy1-a",
+        "ENTER": "return",
+        "spcae": "unknown key 'spcae'; did you mean 'space'?",
+    }
     check(canonical, table)
     lines = pressed_lines(frozenset({"0", "space", "right", "joy2-b"}))
     assert lines == [1, 0, 0, 0, 0, 0, 0, 0, 0x81, 0, 0, 0, 0x20]
