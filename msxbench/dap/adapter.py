@@ -5,7 +5,7 @@ import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import partial, partialmethod
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
@@ -270,17 +270,10 @@ class Adapter:
             for report in self._wishes.changes(session):
                 self._events.append(("breakpoint", {"reason": "changed", "breakpoint": report}))
 
-    def on_set_breakpoints(self, arguments: Arguments) -> Json:
-        return self._set_breakpoints("breakpoint", arguments)
-
-    def on_set_function_breakpoints(self, arguments: Arguments) -> Json:
-        return self._set_breakpoints("function breakpoint", arguments)
-
-    def on_set_instruction_breakpoints(self, arguments: Arguments) -> Json:
-        return self._set_breakpoints("instruction breakpoint", arguments)
-
-    def on_set_data_breakpoints(self, arguments: Arguments) -> Json:
-        return self._set_breakpoints("data breakpoint", arguments)
+    on_set_breakpoints = partialmethod(_set_breakpoints, "breakpoint")
+    on_set_function_breakpoints = partialmethod(_set_breakpoints, "function breakpoint")
+    on_set_instruction_breakpoints = partialmethod(_set_breakpoints, "instruction breakpoint")
+    on_set_data_breakpoints = partialmethod(_set_breakpoints, "data breakpoint")
 
     def on_data_breakpoint_info(self, arguments: Arguments) -> Json:
         return variables.Values(self._session).data_breakpoint_info(arguments)

@@ -99,7 +99,7 @@ class Debuggee:
 
     def start(self) -> None:
         if self._stops_on_entry and not self.ignores_breakpoints:
-            self._entry = self.session.break_at_start()
+            self._entry = self.session.goal = self.session.break_at_start()
         self.resume()
 
     def resume(self, motion: str = "") -> None:
@@ -142,10 +142,8 @@ class Debuggee:
             stop = session.run_frame(None if session.in_past and not keys else keys, bool(window))
             if session.machine.cycles < before:
                 self.jumped()
-        if stop and self._entry:
-            session.remove(self._entry)
-            stop = Stop("start") if self._entry in stop.breakpoints else stop
-            self._entry = None
+        if stop and self._entry in stop.breakpoints:
+            stop = Stop("start")
         if window and not stop:
             window.status = "" if self.is_running else "Paused"
             window.show()

@@ -221,8 +221,7 @@ class Probes:
                 return address in addresses
 
             if point.space == "vram":
-                watch_vram = vram.watch_reads if verb == "read" else vram.watch_writes
-                self._watches.append(watch_vram(board, addresses, seen))
+                self._watches.append(vram.watch(board, verb, addresses, seen))
             elif point.space == "port":
                 watch_port = board.watch.port_read if verb == "read" else board.watch.port_write
                 self._watches += [watch_port(port, partial(seen, port)) for port in addresses]

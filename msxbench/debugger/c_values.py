@@ -26,14 +26,12 @@ class Typed(NamedTuple):
     type: CType
     rom: bytes = b""
 
-    def data(self, system: System) -> bytes:
-        return self.rom or Memory(system).read(self.address, self.type.size)
-
     def value(self, system: System) -> Any:
-        return decode(self.type, self.data(system))
+        return decode(self.type, self.rom or Memory(system).read(self.address, self.type.size))
 
     def assign(self, system: System, value: float, name: str) -> None:
-        Memory(system).write(self.address, encode(self.type, value, name, self.data(system)))
+        old = Memory(system).read(self.address, self.type.size)  # a bit field shares its bytes
+        Memory(system).write(self.address, encode(self.type, value, name, old))
 
     @property
     def steps(self) -> list[str]:
@@ -82,7 +80,7 @@ def locate(system: System, function: str, path: str) -> Typed | None:
     while step := _STEP.match(path, at):
         text, kind, index = step[0], found.type, 0
         if step[1]:
-            index = _index(system, function, step[1])
+            index = number(system, function, step[1], False)
             text = f"[{index}]"
         if kind.kind == "pointer" and kind.target and not text.startswith("."):
             address = found.value(system) + index * kind.target.size & 0xFFFF
@@ -93,13 +91,9 @@ def locate(system: System, function: str, path: str) -> Typed | None:
     return found
 
 
-def _index(system: System, function: str, text: str) -> int:
-    if re.fullmatch(r"\d+|0[xX][\da-fA-F]+", text):
-        return int(text, 10 if text.isdigit() else 16)
-    return number(system, function, text, False)
-
-
 def number(system: System, function: str, path: str, is_address: bool) -> int:
+    if re.fullmatch(r"\d+|0[xX][\da-fA-F]+", path):  # as an index may be
+        return int(path, 10 if path.isdigit() else 16)
     found = locate(system, function, path)
     if not found or not (is_address or found.type.is_whole_number):
         raise UsageError(f"'{path}' has no value here; it may be kept in a register")

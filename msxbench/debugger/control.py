@@ -217,15 +217,13 @@ class Control(Stopping):
 
     def go_to(self, cycle: int) -> None:
         """Jump to an earlier `machine.cycles`, or to a later one that has been reached before."""
-        timeline = self._now
         self._cancel()
-        timeline.seek(self.last_frame if cycle > self.machine.cycles else None, cycle)
+        self._now.seek(self.last_frame if cycle > self.machine.cycles else None, cycle)
 
     def go_to_frame(self, frame: int) -> None:
         """Jump to the start of a frame, from `first_frame` to `last_frame`."""
-        timeline = self._now
         self._cancel()
-        timeline.seek(min(frame, self.last_frame))
+        self._now.seek(min(frame, self.last_frame))
 
     @property
     def first_frame(self) -> int:

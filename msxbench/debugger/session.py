@@ -208,8 +208,8 @@ class Session(Control):
         """`reload` a little at a time, with the share that is done. Meanwhile, only look."""
         if not self._rebuild:
             raise UsageError("this session has no files to build from")
-        old, span = self._now, self.span if self.stop else None
-        unchanged = self._watched
+        old, unchanged = self._now, self._watched
+        span = self.span if self.stop else None
         self._watched = before = WatchedFiles(self.files)
         try:
             with recording_inputs() as inputs:
@@ -227,18 +227,18 @@ class Session(Control):
         timeline.check(self.stop_on_findings)
         timeline.watch_uses()
         timeline.take_over(old)
-        first = machine.frame
-        while machine.frame < old.vdp.frame:
+        first, last = machine.frame, old.vdp.frame
+        while machine.frame < last:
             try:
-                yield (machine.frame - first) / (old.vdp.frame - first)
+                yield (machine.frame - first) / (last - first)
                 if self.files_changed():
                     yield from self.reloading()
                     return
             except GeneratorExit:  # given up, so the files still differ from the build that runs
                 self._watched = unchanged
                 raise
-            until = min(machine.frame + RELOAD_STRIDE, old.vdp.frame)
-            timeline.replay(until, picture=until == old.vdp.frame)
+            until = min(machine.frame + RELOAD_STRIDE, last)
+            timeline.replay(until, picture=until == last)
         self._cancel()
         old.close()
         self.machine, self._timeline, timeline.held = machine, timeline, old.held

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from msxbench.debugger.breakpoints import Breakpoint, Hit, Probes, Stop, stop_for
@@ -53,17 +54,15 @@ class Timeline:
         self.steps_back: dict[tuple[str, int, int], int] = {}
         self.findings: FindingStops | None = None
         self._uses: FirstUses | None = None
-        self._past: Past | None = None
         self._probes: Probes | None = None
         self._failure: tuple[int, Stop] | None = None  # with its cycle
         self._loads = bytearray()
         self._left_at, self._left_held = machine.cycles, machine.held
         machine.memory.on_write = machine.vram.on_write = self.edited
 
-    @property
+    @cached_property
     def past(self) -> Past:
-        self._past = self._past or Past(self.system.setup, self.history)
-        return self._past
+        return Past(self.system.setup, self.history)
 
     @property
     def is_current(self) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from msxbench.hardware.board import Board
-from msxbench.hardware.events import Event, Subscription
+from msxbench.hardware.events import Subscription
 from msxbench.hardware.video import Vdp
 from msxbench.hardware.video.canvas import SHAPES, Canvas
 from msxbench.hardware.video.commands import CMD, KINDS, BlockCommand, Counters
@@ -11,31 +11,22 @@ from msxbench.hardware.video.commands import CMD, KINDS, BlockCommand, Counters
 Callback = Callable[[int, int], object]  # given the address and the byte; a true result stops
 
 
-def watch_reads(board: Board, addresses: range, callback: Callback) -> Subscription:
-    return _watch_data_port(board, board.vdp.on_read, addresses, callback)
+def watch(board: Board, verb: str, addresses: range, callback: Callback) -> Subscription:
+    """For a "read" or a "write". A command counts as a write by the instruction that starts it."""
+    vdp = board.vdp
 
-
-def watch_writes(board: Board, addresses: range, callback: Callback) -> Subscription:
-    """A command counts as a write by the instruction that starts it."""
-
-    def started(code: int) -> None:
-        written = _first_written(board.vdp, code, addresses)
-        if written and callback(*written):
-            board.cpu.stop()
-
-    data = _watch_data_port(board, board.vdp.on_write, addresses, callback)
-    return Subscription(data.remove, board.vdp.on_command.subscribe(started).remove)
-
-
-def _watch_data_port(
-    board: Board, event: Event[[int, int]], addresses: range, callback: Callback
-) -> Subscription:
     def accessed(address: int, value: int) -> None:
         if address in addresses and callback(address, value):
             board.cpu.stop()
 
+    def started(code: int) -> None:
+        if verb == "write" and (written := _first_written(vdp, code, addresses)):
+            accessed(*written)
+
+    data = (vdp.on_read if verb == "read" else vdp.on_write).subscribe(accessed)
+    commands = vdp.on_command.subscribe(started)
     # In a bulk transfer the CPU could not stop at the very instruction.
-    return Subscription(event.subscribe(accessed).remove, board.traps.bulk.hold_off().remove)
+    return Subscription(data.remove, commands.remove, board.traps.bulk.hold_off().remove)
 
 
 def _first_written(vdp: Vdp, code: int, addresses: range) -> tuple[int, int] | None:

@@ -26,6 +26,7 @@ from msxbench.project.settings import BuildSettings, resolve
 from msxbench.project.targets import find_project, program_of
 
 Texts = Mapping[Path, str]
+Stamps = dict[Path, tuple[int, int] | None]
 C_SUFFIXES = (".c", ".h")
 
 
@@ -77,19 +78,20 @@ class OpenProgram:
         self.is_in_doubt = False
         self._settings: BuildSettings | None = None
         self._has_worked = False
-        self._stamps: dict[Path, tuple[int, int] | None] = {}
+        self._stamps: Stamps = {}
         self.reconsider(texts)
 
     def reconsider(self, texts: Texts) -> None:
         self.refusal, self.is_in_doubt = [], False
-        settings: BuildSettings | None
-        with recording_inputs() as inputs:
+        settings = self._settings
+        with recording_inputs() as inputs, suppress(MsxbenchError):
             try:
                 settings = resolve(self.project, unsaved=texts)
             except MsxbenchError as error:
                 self.refusal = diagnostics_of(error)
-                settings = self._settings or self._any_settings(texts)
-        self._watch(inputs)
+                # Where several assemblers fit, ours still finds the names.
+                settings = settings or resolve(self.project, dialect=OURS, unsaved=texts)
+        self._stamps |= _stamps_of(inputs)
         if not settings:
             return
         has_errors = bool(settings.trial and settings.trial.reports.errors)
@@ -97,13 +99,6 @@ class OpenProgram:
             self._settings = settings._replace(trial=None, sources=Sources())
         self._build(self._settings or settings, texts)
         self.is_in_doubt = False
-
-    def _any_settings(self, texts: Texts) -> BuildSettings | None:
-        """Where several assemblers fit, ours still finds the names."""
-        try:
-            return resolve(self.project, dialect=OURS, unsaved=texts)
-        except MsxbenchError:
-            return None
 
     def rebuild(self, texts: Texts) -> None:
         if self._settings and not self.refusal:
@@ -114,7 +109,7 @@ class OpenProgram:
     def _build(self, settings: BuildSettings, texts: Texts) -> None:
         with recording_inputs() as inputs:
             self.analysis = Analysis(settings, texts)
-        self._watch(inputs)
+        self._stamps |= _stamps_of(inputs)
         has_failed = self.analysis.build.has_failed
         self._has_worked |= not has_failed
         self.is_in_doubt = has_failed and not self.project.dialect
@@ -128,20 +123,18 @@ class OpenProgram:
     def has(self, path: Path) -> bool:
         return path == self.project.source or bool(self.analysis and self.analysis.has(path))
 
-    def _watch(self, paths: Iterable[Path]) -> None:
-        self._stamps |= {path: stamp_of(path) for path in paths}
-
     def has_changed_on_disk(self) -> bool:
-        old, self._stamps = self._stamps, {path: stamp_of(path) for path in self._stamps}
+        old, self._stamps = self._stamps, _stamps_of(self._stamps)
         return old != self._stamps
 
 
-def stamp_of(path: Path) -> tuple[int, int] | None:
-    try:
-        status = os.stat(path)  # noqa: PTH116 (twice as fast, for hundreds of files a second)
-    except (OSError, ValueError):
-        return None
-    return status.st_mtime_ns, status.st_size
+def _stamps_of(paths: Iterable[Path]) -> Stamps:
+    stamps: Stamps = dict.fromkeys(paths)
+    for path in stamps:
+        with suppress(OSError, ValueError):
+            status = os.stat(path)  # noqa: PTH116 (twice as fast, for hundreds of files a second)
+            stamps[path] = status.st_mtime_ns, status.st_size
+    return stamps
 
 
 def diagnostics_of(error: MsxbenchError) -> list[Diagnostic]:
@@ -155,7 +148,7 @@ class Programs:
         self.by_file: dict[Path, OpenProgram | None] = {}
         self.problems: dict[Path, list[Diagnostic]] = {}  # of files whose project cannot be read
         self._stale: set[OpenProgram] = set()
-        self._stamps: dict[Path, tuple[int, int] | None] = {}  # of the project files
+        self._stamps: Stamps = {}  # of the project files
 
     @property
     def all(self) -> list[OpenProgram]:
@@ -184,7 +177,7 @@ class Programs:
                 projects = projects_of(path) if path.exists() else [Project(path.parent, path)]
             except MsxbenchError as error:
                 projects, self.problems[path] = [], diagnostics_of(error)
-        self._stamps |= {each: stamp_of(each) for each in inputs if each.suffix == ".toml"}
+        self._stamps |= _stamps_of(each for each in inputs if each.suffix == ".toml")
         programs = []
         for project in projects:
             programs.append(OpenProgram(project, texts))
@@ -228,7 +221,7 @@ class Programs:
 
     def look_at_disk(self) -> bool:
         """Whether anything has changed there, as it does when the user switches branches."""
-        if any(stamp_of(path) != stamp for path, stamp in self._stamps.items()):
+        if _stamps_of(self._stamps) != self._stamps:
             self.by_file, self._stamps, self._stale = {}, {}, set()
             return True
         changed = [program for program in self.all if program.has_changed_on_disk()]

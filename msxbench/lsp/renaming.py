@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from msxbench.errors import MsxbenchError, short_path
+from msxbench.errors import UsageError, short_path
 from msxbench.files import BUNDLED
 from msxbench.lsp.names.index import Index, Name, Place
 from msxbench.lsp.names.words import MARKS, bare
@@ -17,10 +17,6 @@ Places = dict[Place, Index]  # each with the index whose lines it counts in
 _NAME = re.compile(r"[^\W\d][\w.?@]*")
 
 
-class Refusal(MsxbenchError):
-    """Why a name cannot be changed."""
-
-
 def _at(place: Place) -> str:
     return f"{short_path(place.path)}:{place.line + 1}"
 
@@ -29,12 +25,14 @@ def check_can_rename(analysis: Analysis, name: Name) -> None:
     is_bundled_game = analysis.asm.settings.source.is_relative_to(BUNDLED)
     for place in *name.definitions, *name.uses:
         if place.path.is_relative_to(BUNDLED) and not is_bundled_game:
-            raise Refusal(f"'{name.text}' belongs to msxbench's library, at {_at(place)}")
+            raise UsageError(f"'{name.text}' belongs to msxbench's library, at {_at(place)}")
         written = analysis.index.lines[place.path][place.line][place.column :][: place.length]
         if written.lower() != name.text.lower():
-            raise Refusal(f"'{name.text}' is put together or spelt in another way at {_at(place)}")
+            raise UsageError(
+                f"'{name.text}' is put together or spelt in another way at {_at(place)}"
+            )
     if name.text[0].isdigit() and not name.marks:
-        raise Refusal("a numbered label has no name to change")
+        raise UsageError("a numbered label has no name to change")
 
 
 def rename(analysis: Analysis, name: Name, new: str, texts: Texts) -> tuple[str, Places]:
@@ -43,10 +41,10 @@ def rename(analysis: Analysis, name: Name, new: str, texts: Texts) -> tuple[str,
     new = new.removeprefix(name.marks)
     dialect = analysis.asm.first_dialect
     if not _NAME.fullmatch(f"_{new}" if name.marks else new) or not new or new != bare(new):
-        raise Refusal(f"'{new}' cannot be a name")
+        raise UsageError(f"'{new}' cannot be a name")
     is_reserved = new.lower() in {*dialect.registers, *dialect.mnemonics}
     if is_reserved and not name.marks and name.kind != "field":
-        raise Refusal(f"'{new}' is the name of a register or an instruction")
+        raise UsageError(f"'{new}' is the name of a register or an instruction")
     sharing = [(analysis, name), *_other_programs(analysis, name, texts)]
     places: Places = {}
     for each, its_name in sharing:
@@ -63,7 +61,7 @@ def _check_all_is_seen(index: Index, name: Name) -> None:
     for place, word in index.unresolved:
         if name.text in re.split(f"[{MARKS}:]", word):
             message = f"cannot tell whether '{word}' at {_at(place)} means '{name.text}'"
-            raise Refusal(f"{message}, since that line is not assembled")
+            raise UsageError(f"{message}, since that line is not assembled")
 
 
 def _other_programs(
@@ -89,7 +87,7 @@ def _other_programs(
             if same := next((each.name for each in found if each.place == name.place), None):
                 yield other, same
     if not tree.is_whole:
-        raise Refusal(f"{short_path(top)} has too many files to look for other uses in")
+        raise UsageError(f"{short_path(top)} has too many files to look for other uses in")
 
 
 def _edited(places: Places, new: str) -> dict[Path, str]:
@@ -123,10 +121,10 @@ def _check_same(before: Analysis, after: Analysis, new: str) -> None:
     for line, message in faults(after).items():
         if line not in old_faults:
             place = f" at {short_path(line[0])}:{line[1]}" if line else ""
-            raise Refusal(f"'{new}' would give an error{place}: {message}")
+            raise UsageError(f"'{new}' would give an error{place}: {message}")
     old, changed = _meanings(before.index), _meanings(after.index)
     for path, number in sorted(old.keys() | changed.keys()):
         if old.get((path, number)) != changed.get((path, number)):
-            raise Refusal(f"'{new}' would change what {short_path(path)}:{number + 1} means")
+            raise UsageError(f"'{new}' would change what {short_path(path)}:{number + 1} means")
     if before.asm.emitter.stream != after.asm.emitter.stream:
-        raise Refusal(f"with '{new}' the program would have other bytes")
+        raise UsageError(f"with '{new}' the program would have other bytes")

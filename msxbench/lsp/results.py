@@ -24,9 +24,9 @@ class Results:
 
     def have_changed(self) -> bool:
         old, self._stamps = self._stamps, kept.stamps()
-        if old != self._stamps:
+        if has_changed := old != self._stamps:
             self._findings, self._routines = {}, {}
-        return old != self._stamps
+        return has_changed
 
     def note_version(self, path: Path) -> None:
         with suppress(OSError):

@@ -9,7 +9,7 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from msxbench.errors import MsxbenchError, counted
+from msxbench.errors import MsxbenchError, UsageError, counted
 from msxbench.lsp import navigation, renaming
 from msxbench.lsp.costs import cycles_of
 from msxbench.lsp.documents import Document, path_of
@@ -105,14 +105,14 @@ def _rename(editor: Editor, params: types.RenameParams) -> types.WorkspaceEdit:
     editor.look_around()
     at, documents = editor.cursor(params.text_document.uri, params.position), editor.documents
     if not at or not at.names:
-        raise renaming.Refusal("there is no name of the program here")
+        raise UsageError("there is no name of the program here")
     name = at.names[0].name
     new, places = renaming.rename(at.analysis, name, params.new_name, documents.sources())
     changes: dict[str, list[types.TextEdit]] = {}
     for place in sorted(places):
         lines = places[place].lines[place.path]
         if not documents.knows_column(place, lines):
-            raise renaming.Refusal(f"{place.path.name} is not in UTF-8; open it, and rename again")
+            raise UsageError(f"{place.path.name} is not in UTF-8; open it, and rename again")
         edit = types.TextEdit(documents.range(place, lines), new)
         changes.setdefault(documents.uri(place.path), []).append(edit)
     return types.WorkspaceEdit(changes=changes)

@@ -6,13 +6,8 @@ from collections.abc import Container, Generator, Iterable
 from contextlib import suppress
 from typing import Any
 
-from lsprotocol.types import (
-    CANCEL_REQUEST,
-    TEXT_DOCUMENT_DID_CHANGE,
-    DidChangeTextDocumentParams,
-    ErrorCodes,
-    LSPErrorCodes,
-)
+from lsprotocol import types
+from lsprotocol.types import ErrorCodes, LSPErrorCodes
 from pygls.exceptions import JsonRpcException
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
@@ -20,12 +15,12 @@ _ID = re.compile(rb'"id"\s*:\s*(\d{1,9}|"[\w-]{0,100}")')
 
 
 class Protocol(LanguageServerProtocol):
-    @lsp_method(TEXT_DOCUMENT_DID_CHANGE)
+    @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
     def lsp_text_document__did_change(
-        self, params: DidChangeTextDocumentParams
+        self, params: types.DidChangeTextDocumentParams
     ) -> Generator[Any, Any, None]:
         """`Documents` keeps the text. pygls would fit the edit's range to its own idea of lines."""
-        yield self.fm.features[TEXT_DOCUMENT_DID_CHANGE], (params,), None
+        yield self.fm.features[types.TEXT_DOCUMENT_DID_CHANGE], (params,), None
 
 
 def cancelled_in(frames: Iterable[object]) -> set[int | str]:
@@ -35,15 +30,13 @@ def cancelled_in(frames: Iterable[object]) -> set[int | str]:
         if isinstance(frame, bytes) and b"cancelRequest" in frame:
             with suppress(ValueError, LookupError, TypeError, RecursionError):
                 fields = json.loads(frame)
-                if fields["method"] == CANCEL_REQUEST:
+                if fields["method"] == types.CANCEL_REQUEST:
                     numbers.add(fields["params"]["id"])
     return numbers
 
 
-def _refuse(
-    protocol: LanguageServerProtocol, number: object, code: ErrorCodes | LSPErrorCodes, text: str
-) -> None:
-    error = {"code": code.value, "message": text}
+def _refuse(protocol: LanguageServerProtocol, number: object, code: int, text: str) -> None:
+    error = {"code": int(code), "message": text}
     protocol._send_data({"jsonrpc": "2.0", "id": number, "error": error})
 
 

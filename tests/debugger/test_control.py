@@ -187,7 +187,7 @@ def test_the_load_of_a_frame_is_the_share_in_which_it_does_not_wait(small):
     for _ in range(4):
         session.run_frame()
     known = session.loads(2)
-    assert session._timeline._past is None  # those of frames that were just run are kept
+    assert "past" not in vars(session._timeline)  # those of frames that were just run are kept
     assert known == pytest.approx([0.53] * 2, abs=0.025)
     session.run_frames(2)
     assert session.loads(2) == pytest.approx([0.53] * 2, abs=0.025)

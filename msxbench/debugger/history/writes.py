@@ -118,7 +118,7 @@ def _last_in_stretch(past: Past, where: Location, keyframe: Keyframe, end: int) 
     past.load(keyframe)
     watch: Subscription
     if where.chip == "vram":
-        watch = vram.watch_writes(board, range(where.address, where.address + 1), seen)
+        watch = vram.watch(board, "write", range(where.address, where.address + 1), seen)
     else:
         watch = board.watch.write(seen).add(where.chip, where.offset)
     with watch:

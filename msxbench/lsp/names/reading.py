@@ -81,9 +81,8 @@ class NameReader:
         """The words of a statement's line, then of the lines that have given it arguments."""
         outer: Where | None = where
         while outer and line_number(outer):
-            frame, line = outer[1], line_number(outer) - 1
-            for column, word in words_of(self.asm.first_dialect, frame.body.lines[line]):
-                yield Place(frame.body.path, line, column, len(word)), word
+            frame = outer[1]
+            yield from self._words(frame.body, line_number(outer) - 1, self.index.outermost)
             outer = frame.used_at if frame.arguments else None
 
     def _symbols(self) -> None:
@@ -328,15 +327,13 @@ class NameReader:
         if name and (is_verb or name.kind != "macro" or not index.key_of(word, scope)):
             self._use(_without_marks(place, word), name)
             return
-        if is_verb:
-            if lower in dialect.mnemonics or lower in dialect.directives:
-                return
-            if name := self._macros_in_any_case.get(lower):
-                self._use(_without_marks(place, word), name)
-                return
-        elif lower in dialect.registers:
+        if is_verb and (lower in dialect.mnemonics or lower in dialect.directives):
             return
-        if key := index.key_of(word, scope):
+        if not is_verb and lower in dialect.registers:
+            return
+        if is_verb and (name := self._macros_in_any_case.get(lower)):
+            self._use(_without_marks(place, word), name)
+        elif key := index.key_of(word, scope):
             self._use_key(place, word, key)
         elif name := index.modules.get(word):
             self._use(place, name)
