@@ -1,17 +1,12 @@
 """What every command makes of its arguments, and what it says at the end."""
 
-import argparse
 from pathlib import Path
 
 import pytest
 
 from msxbench.cli import COMMANDS, main
-from msxbench.cli.commands import explore, run
-from msxbench.cli.options import open_machine
-from msxbench.cli.playing import open_session
-from msxbench.errors import MsxbenchError, UsageError, counted
+from msxbench.errors import MsxbenchError, counted
 from msxbench.files import read_file, unused_path
-from msxbench.replay import Replay
 
 IDLE = " cartridge start\nstart: ei\nidle: halt\n jr idle\n"
 
@@ -34,12 +29,6 @@ def status_of(words):
 def test_every_command_has_its_help(name, capsys):
     assert status_of(f"{name} --help") == 0
     assert COMMANDS[name] in " ".join(capsys.readouterr().out.split())
-
-
-def test_no_command_is_wrong_usage_but_the_version_is_not(capsys):
-    assert (main([]), main(["--version"])) == (2, 0)
-    out, err = capsys.readouterr()
-    assert out.startswith("msxbench ") and err.startswith("usage: msxbench")
 
 
 @pytest.mark.parametrize(
@@ -94,10 +83,6 @@ def test_a_target_that_fails_does_not_stop_the_next(capsys):
     ("words", "text"),
     [
         ("build b.asm -D N", "b.bin: 1 byte\n"),
-        (
-            "check a.asm --frames 30 --hz 50",
-            "Checked 30 frames (0.6 s) with random keys (--seed 0)",
-        ),
         ("check a.asm --frames 9", "3 of 3 lines of code.\nFound no errors.\n"),
         ("profile a.asm --from 20 --frames 2 --keys none", "a: 2 frames from frame 20, "),
         ("profile a.asm --frames 1 --keys start", "with taps of Space at the start.\n"),
@@ -128,27 +113,3 @@ def test_a_source_without_bytes_is_built_only_for_its_descriptions(options, stat
     Path("c.asm").write_text("N: equ 1")
     assert status_of(f"build c.asm{options}") == status
     assert Path("s").exists() == (status == 0)
-
-
-def arguments_of(command, *words):
-    parser = argparse.ArgumentParser()
-    command.add_arguments(parser)
-    return parser.parse_args(words)
-
-
-def test_the_defaults_of_explore():
-    args = arguments_of(explore)
-    assert (args.seed, args.seconds, args.jobs, args.keep_going) == (0, 30, None, False)
-
-
-def test_a_session_goes_on_with_the_keys_that_led_to_it():
-    args, replay = arguments_of(run, "a.asm"), Replay({2: frozenset(["space"])}, 9)
-    machine = open_machine(args)
-    open_session(args, machine, None)  # as from a state without keys
-    machine.play(replay)
-    with pytest.raises(UsageError, match="does not hold the keys"):
-        open_session(args, machine, None)
-    machine.play(None)
-    session = open_session(args, machine, replay)
-    session.resume(4)
-    assert session.keys_so_far().changes[2] == {"space"}

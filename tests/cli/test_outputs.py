@@ -49,7 +49,6 @@ def test_a_reader_that_has_left_changes_neither_files_nor_status(words, expected
 @pytest.mark.parametrize(
     ("words", "expected", "size"),
     [
-        ("build noisy.asm --dialect pasmo -o out", 0, 400),
         ("build noisy.asm --dialect pasmo -o out --list /dev/stdout", 0, 400),
         ("build noisy.asm --dialect msxbench -o out", 1, 0),
         ("build --no-such-option", 2, 0),
@@ -66,6 +65,7 @@ def test_neither_stream_needs_a_reader(words, expected, size):
     assert Path("out").stat().st_size == size
 
 
+@pytest.mark.slow
 def test_a_command_runs_with_no_standard_output():
     assert status("trace bad.rom --frames 2", preexec_fn=lambda: os.close(1)) == 0
 

@@ -36,6 +36,13 @@ def test_it_lasts_as_long_as_the_frames_and_no_browser_slows_it(tmp_path, hz, li
     assert elapsed == pytest.approx(13 * frame_ms, abs=10)
 
 
+def test_a_long_one_keeps_time(tmp_path):
+    with gif_writer(tmp_path / "a.gif") as add:
+        for _ in range(1200):
+            add(np.zeros((1, 1, 3), np.uint8))
+    assert frames_of(tmp_path / "a.gif")[0][1] == round(1200 * 262 * 228 / 3579.545 / 20) * 20
+
+
 def test_a_still_picture_is_written_once(tmp_path):
     with gif_writer(tmp_path / "a.gif") as add:
         for _ in range(60):

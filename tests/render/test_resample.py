@@ -8,8 +8,7 @@ from msxbench.render.audio.resample import Resampler
 CPU_HZ = 3_579_545
 
 
-@pytest.mark.parametrize(("hz", "gain"), [(1000, 1), (15_000, 1), (19_500, 0.5), (25_000, 0)])
-def test_a_sine_below_the_cutoff_comes_out_64_ticks_late_and_one_above_it_not_at_all(hz, gain):
+def check_sine(hz, gain):
     ticks = np.arange(3000)
     wave = np.sin(2 * np.pi * hz * 16 / CPU_HZ * ticks).astype(np.float32)
     resampler = Resampler()
@@ -19,11 +18,17 @@ def test_a_sine_below_the_cutoff_comes_out_64_ticks_late_and_one_above_it_not_at
     coupling = 1j * hz / (10 + 1j * hz)
     expected = (gain * coupling * np.exp(2j * np.pi * hz * seconds)).imag
     error = (samples - expected)[40:]
-    assert np.abs(error - error.mean()).max() < 0.005
+    assert np.abs(error - error.mean()).max() < 0.005, hz
+
+
+def test_a_sine_below_the_cutoff_comes_out_64_ticks_late_and_one_above_it_not_at_all():
+    for hz, gain in (1000, 1), (15_000, 1), (19_500, 0.5), (25_000, 0):
+        check_sine(hz, gain)
 
 
 def test_a_step_dies_away_as_through_a_filter_at_10_hz():
     resampler = Resampler()
+    assert Resampler().convert(np.array([3, 9], np.float32)) == pytest.approx([0], abs=1e-3)
     assert np.allclose(resampler.convert(np.full(500, 3, np.float32)), 0)
     resampler.convert(np.full(128, 4, np.float32))
     samples = resampler.convert(np.full(3000, 4, np.float32))

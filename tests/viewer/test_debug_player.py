@@ -107,6 +107,7 @@ def test_each_stop_tells_the_cycles_since_the_last(debugger):
     session.machine.system, sources = "another", view.sources
     debugger.jumped()
     assert not view.is_stopped and view.sources is not sources
+    assert not debugger.follows_replay(frozenset())
     debugger.pause()
     assert view.remark == ""
 

@@ -57,6 +57,10 @@ def test_the_windows_keys_are_not_the_games_and_say_what_they_did(window, machin
     assert after(window, "Shift+F10")[1] == "Cursor keys, Space and M are keys again"
     window.commands["more"] = [KeyCommand("Ctrl+F10", "", Mock(side_effect=UsageError("no")))]
     assert (after(window, "Ctrl+F10")[1], window._notice_ink) == ("no", RED)
+    press("Q", [pygame.KEYDOWN])
+    assert window.poll() == {"q"}
+    window.controls.let_go("q")
+    assert after(window, "Q")[0] == set()  # it only repeats
     assert (after(window, "Ctrl+F12")[0], window.showing_help) == (set(), True)
     assert (after(window, "Escape")[0], window.showing_help) == (set(), False)
     assert after(window, "Escape")[0] == {"escape"}

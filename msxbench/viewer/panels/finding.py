@@ -12,7 +12,7 @@ from msxbench.viewer.panels.view import Prompt, View
 
 def _choose(view: View, matches: list[Any], cursor: Any, step: int) -> int:
     """Which of the sorted matches comes next, round the end. Step 0 takes one at the cursor too."""
-    index = bisect_right(matches, cursor) if step > 0 else bisect_left(matches, cursor) + step
+    index = bisect_right(matches, cursor) if step == 1 else bisect_left(matches, cursor) + step
     index %= len(matches)
     view.remark = f"match {index + 1} of {len(matches)}; N for the next"
     return index
@@ -62,7 +62,8 @@ def in_memory(view: View, space: str = "memory") -> None:
             raise UsageError(f"{text} was not found")
         view.show_byte(space, addresses[_choose(view, addresses, view.memory_at[space], step)])
 
-    _ask(view, f'Find in {"VRAM" if space == "vram" else "memory"}: 3E ?? C9 or "text"', find)
+    name = "VRAM" if space == "vram" else "memory"
+    _ask(view, f'Find in {name}: 3E ?? C9 or "text"', find)
 
 
 def again(view: View, step: int) -> None:

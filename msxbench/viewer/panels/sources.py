@@ -79,7 +79,8 @@ class SourceIndex:
         code = self.code(span.path)
         line = max((number for number in code if number <= span.line), default=None)
         where = None if line is None else code[line].where
-        if where and not self._system.places.placed_at(where):
+        placed = self._system.places.placed_at(where) if where else None
+        if where and not (placed and placed.address == where.address):  # it is copied to RAM
             where = Location("ram", where.address // BANK_SIZE, where.address)
         return ProgramNames(self._system, where)
 

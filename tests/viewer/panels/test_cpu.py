@@ -132,7 +132,7 @@ def test_breakpoints_are_listed_with_their_terms_and_take_clicks(view):
 
 def test_the_log_has_the_latest_first_and_comes_to_the_front_once(view):
     assert rows(show(cpu.LogPanel(view), 80)[0])[0].startswith("A breakpoint such as")
-    for view.session.machine.frame in 1, 2:
+    for view.session.machine.frame in 1, 2, 3:
         view.note("hit")
-    assert rows(show(cpu.LogPanel(view))[0]) == ["frame 2: hit", "frame 1: hit"]
+    assert rows(show(cpu.LogPanel(view))[0]) == [f"frame {n}: hit" for n in (3, 2, 1)]
     assert view.wanted_panels == ["Log"]

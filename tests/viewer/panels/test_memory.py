@@ -53,7 +53,8 @@ def test_memory_scrolls_only_if_the_chosen_byte_is_out_of_sight(view):
     machine.places.name_at.return_value = "x"
     panel = memory.MemoryPanel(view, "memory")
     for view.memory_at["memory"], top in [
-        (0x10, "0010"), (0x2F, "0010"), (0x11, "0010"), (0x30, "0030"), (0x2F, "0028"),
+        (0x10, "0010"), (0x2F, "0010"), (0x11, "0010"), (0x18, "0010"),
+        (0x30, "0030"), (0x2F, "0028"),
     ]:  # fmt: skip
         page, _ = show(panel)
         assert rows(page)[0].startswith(f"{top} 00")

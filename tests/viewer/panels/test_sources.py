@@ -10,7 +10,7 @@ from msxbench.errors import Span
 from msxbench.files import BUNDLED
 from msxbench.program import Location
 from msxbench.viewer.panels.sources import Meaning, SourceIndex, cycles_text
-from tests.sources import build
+from tests.sources import build, lines
 
 SOURCE = """\
         cartridge start
@@ -82,6 +82,12 @@ def test_variables_and_registers_show_their_contents(index, session):
         ("PC = 0x0000 (0)", None),
         None,
     )
+
+
+def test_code_that_runs_in_ram_has_its_local_names_too():
+    text = "cartridge s | s: | jr s | phase 0C000h | one: | .x: | nop | two: | .x: | nop | dephase"
+    index = SourceIndex(Session(build(lines(text))))
+    assert [index.definition(".x", line(index, n)).line for n in (7, 10)] == [6, 9]
 
 
 def test_the_bios_has_its_code_and_is_searched_only_from_within(index, session):

@@ -2,11 +2,14 @@ import hashlib
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from msxbench import assemble
 from msxbench.cli import main
+from msxbench.cli.commands import build as build_command
+from tests.cli.stand_ins import command, replace
 
 MEGAROM = """\
         cartridge main, "ascii16"
@@ -128,6 +131,46 @@ def test_members_are_built_into_the_output_folder():
 def test_a_bundled_game_is_built_into_the_current_folder():
     assert main(["build", "shooter"]) == 0
     assert Path("shooter.rom").read_bytes() == assemble("shooter").data
+
+
+@pytest.fixture
+def work(monkeypatch):
+    """In the place of all that finds, assembles and writes."""
+    names = "find_project members run_steps assemble open_project build_files resolve"
+    work = replace(monkeypatch, build_command, *names.split())
+    monkeypatch.setattr("msxbench.project.c.writing.write_cartridge", work.write_cartridge)
+    work.assemble().data, work.open_project().warnings = b"ab", ["careful"]
+    work.write_cartridge.return_value = [Mock(path=Path("c.rom"), data=b"abc")]
+    return work
+
+
+def test_members_that_are_made_by_steps_or_in_c_leave_the_others_to_assemble(work, capsys):
+    made, in_c = Mock(program=Path("made.rom"), source=None), Mock(program=None, source=Path("a.C"))
+    plain = Mock(program=None, source=Path("a.asm"))
+    target = work.find_project()
+    for work.members.return_value, left, printed in [
+        ([made, plain], plain, ("made.rom: 2 bytes\n", "")),
+        ([in_c, plain], plain, ("c.rom: 3 bytes\n", "careful\n")),
+        ([plain], target, ("", "")),
+    ]:
+        assert command("build", capsys) == (0, *printed)
+        assert command("build -q", capsys) == (0, "", printed[1])
+        targets, settings_of, _ = work.build_files.call_args.args
+        assert targets == [left]
+    assert work.run_steps.call_count == 6
+    for _ in range(2):
+        settings_of(plain)
+    assert work.run_steps.call_count == 7
+
+
+def test_options_that_do_not_fit_the_project_are_refused(work, capsys):
+    for member, option, message in [
+        (Mock(program=Path("a.rom"), file=None), "", "there is nothing to assemble"),
+        (Mock(program=Path("a.rom")), "--list l", "the project's own steps make a.rom"),
+        (Mock(program=None, source=Path("a.c")), "--format bload", "in C always gives a ROM"),
+    ]:
+        work.members.return_value = [member]
+        assert message in command(f"build {option}", capsys)[2]
 
 
 def test_building_imports_neither_numpy_nor_pygame():

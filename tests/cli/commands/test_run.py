@@ -126,6 +126,7 @@ def test_a_headless_run_imports_neither_pygame_nor_numpy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere there is always a display")
 def test_with_no_display_it_says_so_runs_ten_seconds_and_saves_under_a_new_name():
     Path("game.png").write_text("mine")

@@ -16,9 +16,10 @@ def round_trip(folder, target, *words):
     ("start", "size"),
     [
         (b"", 1),
-        (b"", 70_001),
+        pytest.param(b"", 70_001, marks=pytest.mark.slow),
         (b"AB\x10\x40", 3),
-        (b"AB\x10\x40", 0x8000),
+        (b"AB\x10\x40", 0x2000),
+        pytest.param(b"AB\x10\x40", 0x8000, marks=pytest.mark.slow),
         (b"AB\x10\x40", 0x20000),
         (b"\xfe\x00\xc0\xff\xc3\x00\xc0", 0x400),
         (b"\xfe\xff\xff", 0x400),
