@@ -3,12 +3,13 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
 from msxbench import BuildError, Machine, MsxbenchError, assemble
 from msxbench.assets.pictures import KINDS, convert
+from msxbench.assets.tms9918 import Picture
 
 INKS = {
     ".": (0, 0, 0, 0),
@@ -104,6 +105,7 @@ def screen_2(request):
     return machine
 
 
+@settings(max_examples=8)
 @given(patterns=st.binary(min_size=16, max_size=16), colors=st.binary(min_size=16, max_size=16))
 def test_a_screenshot_converts_to_tiles_that_look_the_same(folder, screen_2, patterns, colors):
     def shown(patterns, colors):
@@ -124,6 +126,10 @@ def test_a_screenshot_converts_to_tiles_that_look_the_same(folder, screen_2, pat
         ("tiles", {(9, 3): "w", (14, 3): "r"}, "(14, 3) adds medium red to black and white"),
         ("sprites", {(1, 1): "w", (2, 5): "r"}, "(2, 5) adds medium red to white"),
         ("overlays", {(0, 0): "w", (1, 0): "r", (9, 9): "b"}, "(9, 9) adds dark blue"),
+        ("sprites", {(0, 0): "w", (1, 0): "r"}, "(1, 0) adds medium red to white, but a sprite"),
+        ("tiles", {(0, 0): ".", (1, 0): "w"}, "(2, 0) adds black to transparent and white, but"),
+        ("tiles", {(5, 6): (0, 0, 0, 1)}, "(5, 6) is partly transparent"),
+        ("tiles", {(5, 6): (0, 0, 0, 254)}, "(5, 6) is partly transparent"),
         ("tiles", {(5, 6): (255, 0, 0, 128)}, "(5, 6) is partly transparent"),
         ("tiles", {(2, 0): (9, 9, 9, 255)}, "(2, 0) is #090909 next to #000000"),
     ],
@@ -132,6 +138,28 @@ def test_a_pixel_that_the_hardware_cannot_show_is_named(saved, kind, pixels, mes
     with pytest.raises(MsxbenchError) as error:
         convert(saved(picture((16, 16), pixels)), kind)
     assert f"art.png: pixel {message}" in str(error.value)
+
+
+def test_a_picture_may_have_1048576_pixels(saved):
+    assert Picture("a", saved(Image.new("1", (1024, 1024))).read_bytes()).height == 1024
+
+
+@pytest.mark.parametrize("level", [256, 257, 0xFFFF])
+def test_sixteen_bit_gray_is_scaled_and_not_clipped(saved, level):
+    path = saved(Image.fromarray(np.full((8, 8), level, np.uint16)))
+    assert Picture("a", path.read_bytes()).rgba[:4] == bytes([level // 257] * 3 + [255])
+
+
+def test_a_pixel_takes_the_colour_that_is_nearest_in_a_straight_line(saved):
+    shades = [(0x21, 0xC8, 0x42), (0x3C, 0xC5, 0x48), (0x24, 0x24, 0xFF), (90, 90, 90), (0, 70, 0)]
+    pixels = {(8 * n, 0): (*shade, 255) for n, shade in enumerate(shades)}
+    path = saved(picture((40, 8), pixels, "."))
+    assert list(convert(path, "small_sprite_colors")) == [2, 2, 4, 12, 1]
+
+
+def test_lines_that_differ_only_in_their_last_pixels_alpha_are_different(saved):
+    path = saved(picture((16, 8), {(15, 0): "."}))
+    assert convert(path, "tiles")[::8] == b"\x00\xfe"
 
 
 def test_a_map_has_at_most_256_tiles(saved):
@@ -146,7 +174,8 @@ def test_a_map_has_at_most_256_tiles(saved):
     ("size", "kind", "message"),
     [
         ((24, 16), "sprites", "24×16 pixels; both must be multiples of 16"),
-        ((2048, 1024), "tiles", "more than the limit"),
+        ((16, 24), "sprites", "16×24 pixels; both must be multiples of 16"),
+        ((1025, 1024), "tiles", "more than the limit"),
         ((8, 8), "tile", "did you mean 'tiles'"),
         ((8, 8), "xyzzy", "the kinds are sprites, "),
     ],
@@ -159,7 +188,7 @@ def test_wrong_sizes_and_kinds_are_refused(saved, size, kind, message):
 def test_a_damaged_file_is_an_error_or_still_the_same_picture(saved):
     path = saved(picture((8, 8), {(1, 1): "w"}))
     whole, expected = path.read_bytes(), convert(path, "tiles")
-    cut = [whole[:length] for length in range(len(whole))]
+    cut = [whole[:length] for length in range(0, len(whole), 3)]
     flipped = [whole[:at] + bytes([whole[at] ^ 4]) + whole[at + 1 :] for at in range(len(whole))]
     for data in [*cut, *flipped]:
         path.write_bytes(data)

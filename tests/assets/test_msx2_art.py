@@ -67,12 +67,55 @@ def test_sprites_take_the_numbers_of_a_shared_palette(draw):
     assert convert(small, "small_line_sprite_colors", shared) == b"\0\2" + bytes(14)
 
 
+def test_each_level_is_the_nearest_of_eight(draw):
+    path = draw((256, 1), [(level, 0, level, 255) for level in range(256)])
+    reds = [round(level * 7 / 255) for level in range(256)]
+    blues = [min(range(4), key=lambda n: abs((0, 2, 4, 7)[n] - v * 7 / 255)) for v in range(256)]
+    assert list(convert(path, "screen8")) == [4 * r + b for r, b in zip(reds, blues, strict=True)]
+
+
+def test_an_indexed_file_keeps_its_numbers_only_up_to_15(draw):
+    palette = [*SIXTEEN, RED]
+    assert convert(draw((2, 1), [15, 2], palette=palette), "screen5") == b"\xf2"
+    assert len(convert(draw((2, 1), [15, 2], palette=palette), "palette")) == 32
+    assert convert(draw((2, 1), [16, 2], palette=palette), "screen5") == b"\x12"
+
+
+@pytest.mark.parametrize(("clear", "expected"), [(0, b"\x20"), (2, b"\x01")])
+def test_an_indexed_file_keeps_its_numbers_only_if_0_is_the_transparent_one(draw, clear, expected):
+    path = draw((2, 1), [2, 0], palette=[GREEN, BLACK, RED])
+    Image.open(path).save(path, transparency=clear)
+    assert convert(path, "screen5") == expected
+
+
+def test_with_a_shared_palette_black_is_0_unless_something_is_transparent(draw):
+    shared = draw((1, 1), [0], "level.png", palette=[BLACK, RED, GREEN, BLACK])
+    assert convert(draw((2, 1), [BLACK, RED]), "screen5", shared) == b"\x01"
+    assert convert(draw((2, 1), [BLACK, CLEAR]), "screen5", shared) == b"\x30"
+    assert convert(draw((2, 1), [0, 1], palette=[GREEN, RED]), "screen5", shared) == b"\x21"
+    assert convert(draw((2, 1), [3, 1], palette=[RED] * 3 + [BLACK]), "screen5", shared) == b"\x31"
+
+
+def test_an_overlay_has_its_lower_colour_first_and_mixes_a_third(draw):
+    lines = [[2], [2, 1], [3, 1, 2], [6, 4, 2]]
+    pixels = {16 * y + x: ink for y, line in enumerate(lines) for x, ink in enumerate(line)}
+    path = draw((16, 16), pixels, palette=SIXTEEN)
+    patterns, colors = convert(path, "line_overlays"), convert(path, "line_overlay_colors")
+    assert (patterns[:4].hex(" "), patterns[32:36].hex(" ")) == ("80 40 c0 a0", "00 80 a0 c0")
+    assert (colors[:4].hex(" "), colors[16:20].hex(" ")) == ("02 01 01 02", "00 02 42 44")
+
+
 @pytest.mark.parametrize(
     ("size", "pixels", "kind", "message"),
     [
         ((18, 1), [*SIXTEEN, RED, RED], "screen5", r"\(16, 0\) is #ff0000, the 17th"),
         ((2, 1), [RED, (250, 0, 0, 255)], "palette", r"\(1, 0\) is #fa0000, and .* #ff0000"),
         ((2, 2), {3: (1, 2, 3, 4)}, "screen8", r"\(1, 1\) is partly transparent"),
+        ((1, 1), [(1, 2, 3, 1)], "screen8", "is partly transparent"),
+        ((1, 1), [(1, 2, 3, 254)], "screen8", "is partly transparent"),
+        ((17, 1), SIXTEEN, "screen5", r"\(16, 0\) is transparent, .* 16, transparent included$"),
+        ((8, 8), [RED, GREEN], "screen4_tiles", r"adds transparent to colour 1 \(#ff0000\) and"),
+        ((16, 16), [*SIXTEEN[1:3], CLEAR, *SIXTEEN[3:5]], "line_overlays", r"\(4, 0\) adds"),
         ((3, 1), {}, "screen5", "3 pixels wide"),
         ((8, 8), {9: RED, 10: GREEN}, "screen4_tiles", r"\(2, 1\) adds colour 2 \(#00b624\)"),
         ((16, 16), {16: RED, 31: GREEN}, "line_sprites", r"\(15, 1\) adds colour 2"),
