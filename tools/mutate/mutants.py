@@ -1,6 +1,7 @@
 """The small mistakes that can be made in a module's functions."""
 
 import ast
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -92,7 +93,21 @@ def running_code(
 
 
 def mutants_of(path: Path) -> Iterator[Mutant]:
-    for function, statement, node in running_code(ast.parse(path.read_bytes())):
+    original = path.read_bytes()
+    for function, statement, node in running_code(ast.parse(original)):
         replacement = replacement_for(node)
         if replacement and isinstance(node, ast.expr | ast.stmt) and node.lineno == node.end_lineno:
-            yield Mutant(path, function, statement, node, ast.unparse(replacement))
+            mutant = Mutant(path, function, statement, node, ast.unparse(replacement))
+            if not _breaks_an_f_string(mutant, original):
+                yield mutant
+
+
+def _breaks_an_f_string(mutant: Mutant, original: bytes) -> bool:
+    """Before Python 3.12, its own kind of quote cannot stand inside one."""
+    line = original.splitlines()[mutant.node.lineno - 1]
+    if "'" in mutant.replacement and re.search(rb"f['\"]", line):
+        try:
+            ast.parse(mutant.source(original))
+        except SyntaxError:
+            return True
+    return False

@@ -133,10 +133,12 @@ class Registers(_Named[Number]):
 
     @property
     def signed(self) -> Signed[Number]:
+        """The same registers read as two's complement: `signed.a` is -128 to 127."""
         return Signed(self._state)
 
     @property
     def flags(self) -> Flags:
+        """The bits of F by name: carry, zero, sign, parity or overflow, half and subtract."""
         return Flags(self._state[_OFFSETS["f"]])
 
     def __str__(self) -> str:
