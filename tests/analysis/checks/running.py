@@ -25,7 +25,8 @@ def machine_for(text, mapper="plain", bare=False, model="msx1", **options):
     `||` ends the first part.
     """
     code, _, rest = text.partition("||")
-    program = cartridge(lines(f"{code} | {'' if 'idle:' in text else IDLE} | {rest}"), mapper)
+    source = lines(f"{code} | {'' if 'idle:' in text else IDLE} | {rest}")
+    program = cartridge(re.sub(r" +(\w+ equ )", r"\1", source), mapper)
     if bare:
         program = Program(program.data)
     return Machine(program, mapper=mapper, model=model, **options)

@@ -64,14 +64,14 @@ class UnchosenBanks(Check):
             if self._patience < 0:
                 self._set(set())
             return
-        load = self.inspector.accessing(address)
-        is_named = self.places.placed_at(self.places.locate(address))
-        is_signature = address < 0x8000 + HEADER and not is_named
+        load, where = self.inspector.accessing(address), self.places.locate(address)
+        placed = self.places.placed_at(where)
+        is_signature = address < 0x8000 + HEADER and not placed
         if pc >= WORK_AREA or (load and (is_signature or self.inspector.is_probe(load))):
             return
         register = next(n for n, windows in enumerate(mapper.windows) if window in windows)
         start = address - address % mapper.bank_size
-        name = self.places.name_at(self.places.locate(address))
+        name = self.places.name_at(where) if placed and placed.kind != "padding" else ""
         what = f"{name} ({address:04X}h)" if name else f"{address:04X}h"
         message = (
             f"{what} is {'read' if load else 'run'}, but nothing has chosen the bank at "

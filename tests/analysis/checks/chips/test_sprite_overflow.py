@@ -3,8 +3,9 @@
 import pytest
 
 from msxbench import Machine
+from msxbench.analysis.checks import NAMES, check
 from msxbench.analysis.checks.chips.sprite_overflow import SpriteOverflow
-from tests.analysis.checks.running import checker_of
+from tests.analysis.checks.running import checker_of, found, holds, line_of, machine_for
 from tests.analysis.mistakes import IDLE
 from tests.sources import cartridge, lines
 
@@ -73,3 +74,64 @@ def test_a_sprite_starts_one_line_below_its_y(ys, r1, line, sprite):
 )
 def test_a_sprite_with_nothing_to_show_is_not_missed(pixel, pattern, color, r1, count):
     assert len(crowding([50] * 5, pixel, pattern, color, r1)) == count
+
+
+ONLY_SPRITES = NAMES.keys() - {"sprite-overflow"}
+SOLID = "ld hl,0x3800 | ld bc,8 | ld a,255 | call 0x56"
+FIVE = "table: | db 50,0,0,15,50,20,0,15,50,40,0,15,50,60,0,15,52,80,0,15,208"
+COPY = "ld hl,table | ld de,0xC000 | ld bc,21 | ldir"
+AT_TABLE = "di | xor a | out (0x99),a | ld a,0x5B | out (0x99),a | ld bc,0x1598"
+
+
+def test_the_blame_goes_to_the_last_write_of_the_sprites_y():
+    def blamed(once, send, pause=""):
+        text = f"{SOLID} | {COPY} | {once} | again: | {AT_TABLE} | {send} | {pause} | ei | halt"
+        machine = machine_for(f"{text} | jr again || {FIVE}")
+        return [line_of(one) for one in check(machine, 5, ONLY_SPRITES, machines=()).findings]
+
+    by_hl = "ld hl,0xC000 | byte: | ld a,(hl) | out (152),a | inc hl | djnz byte"
+    by_de = "ld de,0xC000 | byte: | ld a,(de) | inc de | out (152),a | djnz byte"
+    move = "ld a,51 | ld (0xC010),a"
+    holds(blamed, {
+        ("", by_hl): ["ldir"],
+        (move, by_hl): ["ld (0xC010),a"],
+        (move, by_de): ["ld (0xC010),a"],
+        (move, "ld hl,0xC000 | otir"): ["ld (0xC010),a"],
+        (move, by_hl, "ld a,51 | ld (0xC010),a ; too late"): ["ld (0xC010),a"],
+        (f"{move} ; check: ignore", by_hl): [],
+        ("", "ld hl,table | otir"): ["otir"],
+        (move, by_hl.replace("a,(hl)", "a,(hl) | nop | nop")): ["out (152),a"],
+        (move, "ld d,0xFE | " + by_hl.replace("a,(hl)", "a,(hl) | and d")): ["out (152),a"],
+    })  # fmt: skip
+
+
+def test_a_checker_alone_blames_the_start_of_the_upload_that_has_the_sprite():
+    def blamed(address):
+        again = f"ld a,{address} | out (0x99),a | ld a,0x5B | out (153),a"
+        text = f"{SOLID} | {AT_TABLE} | ld hl,table | otir | {again} || {FIVE}"
+        return [line_of(finding) for finding in found(CHECKS, text, 4)]
+
+    holds(blamed, {16: ["out (153),a"], 17: ["out (0x99),a"]})
+    text = f"{SOLID} | {AT_TABLE} | ld hl,table | otir || {FIVE}"
+    assert found(CHECKS, text, 4, ignore="sprite-overflow") == []
+
+
+def test_a_v9938_shows_eight_sprites_scrolls_them_and_colours_each_line():
+    machine = machine_for("ld a,5 | call 0x5F", model="msx2")
+    machine.advance(30, picture=False)
+    vdp = machine.board.vdp
+
+    def said(count, scroll, colored_row):
+        vdp.vram[0x7400:0x7700] = bytes(0x300)
+        vdp.vram[0x7800], vdp.vram[0x7400 + 8 * 16 + colored_row] = 1, 8
+        vdp.vram[0x7600 : 0x7604 + 4 * count : 4] = [50] * count + [216]
+        vdp.registers[23] = scroll
+        with checker_of(CHECKS, machine) as checker:
+            checker.checks[0].end_of_frame()
+        return [finding.message for finding in checker.findings]
+
+    holds(said, {
+        (8, 0, 0): [], (9, 0, 16): [],
+        (9, 0, 15): ["line 51 has more than 8 sprites, so sprite 8 is cut"],
+        (9, 10, 0): ["line 41 has more than 8 sprites, so sprite 8 is cut"],
+    })  # fmt: skip

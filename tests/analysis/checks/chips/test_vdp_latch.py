@@ -1,11 +1,13 @@
 """The two writes to the control port, and the direction of the PSG's ports."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from msxbench import Machine
 from msxbench.analysis.checks.chips.psg import PsgDirection
-from msxbench.analysis.checks.chips.vdp_latch import VdpLatch
-from tests.analysis.checks.running import checker_of
+from msxbench.analysis.checks.chips.vdp_latch import VdpLatch, raises_interrupts
+from tests.analysis.checks.running import checker_of, holds, line_of
 from tests.analysis.mistakes import BURN, IDLE
 from tests.sources import cartridge, lines
 
@@ -57,3 +59,24 @@ def test_only_the_top_bits_of_the_mixer_matter(register, value, ending):
     findings = found(f"ld a,{register} | out (0xA0),a | ld a,{value} | out (0xA1),a", 3)
     expected = [f"PSG register 7 is set to {ending}"] if ending else []
     assert [finding.message for finding in findings] == expected
+
+
+def test_either_write_with_interrupts_on_is_at_fault():
+    def blamed(first, second):
+        text = f"ld a,0x58 | {first} | out (153),a | {second} | out (0x99),a"
+        return [line_of(finding) for finding in found(text, 3)]
+
+    holds(blamed, {
+        ("ei", "di"): ["out (153),a"], ("di", "ei | nop"): ["out (0x99),a"],
+        ("di", "ei"): [], ("di", "nop"): [],
+    })  # fmt: skip
+
+
+def test_the_line_interrupt_of_a_v9938_can_come_between_them_too():
+    def raises(v9938, r0, r1):
+        return raises_interrupts(SimpleNamespace(v9938=v9938, registers=[r0, r1]))
+
+    holds(raises, {
+        (False, 0, 0x20): True, (False, 0xFF, 0xDF): False,
+        (True, 0x10, 0): True, (True, 0xEF, 0xDF): False,
+    })  # fmt: skip

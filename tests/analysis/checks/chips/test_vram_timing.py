@@ -4,7 +4,7 @@ import pytest
 
 from msxbench import Machine
 from msxbench.analysis.checks.chips.vram_timing import VramTiming
-from tests.analysis.checks.running import checker_of
+from tests.analysis.checks.running import checker_of, holds, line_of
 from tests.analysis.mistakes import AT_VRAM, BURN, IDLE
 from tests.sources import cartridge, lines
 
@@ -64,3 +64,37 @@ def test_text_mode_must_suit_the_v9938_too():
         "19 cycles after the last time; in screen 0 the V9938 of an MSX2 needs 20"
         in finding.message
     )
+
+
+def test_a_message_says_what_the_chip_needs_and_when():
+    def said(screen, model):
+        text = f"ld a,{screen} | call 0x5F | {IN_PICTURE} | {OUT} | {OUT}"
+        return found(text, 30, model)[0].message.partition("; ")[2]
+
+    holds(said, {
+        (1, "msx2"): "in screen 1 the V9938 needs 15",
+        (0, "msx2"): "in screen 0 the V9938 needs 20",
+        (5, "msx2"): "in screen 5 the V9938 needs 15 while it draws the picture",
+        (0, "msx1"): "in screen 0 the V9938 of an MSX2 needs 20, though this machine's TMS9918 "
+        "does not",
+    })  # fmt: skip
+
+
+def test_a_loop_that_is_done_in_bulk_is_blamed_at_its_out():
+    loop = "ld b,0 | again: | nop | out (152),a | djnz again"
+    assert found(f"{IN_PICTURE} | {loop}") == []  # 31 cycles
+    loop = "ld hl,0x4000 | ld bc,0x2098 | again: | outi | jp nz,again"
+    assert found(f"{IN_PICTURE} | {loop}") == []  # 29 cycles
+    [finding] = found(f"{IN_PICTURE} | ld b,50 | again: | out (152),a | djnz again")
+    assert (line_of(finding), finding.count) == ("out (152),a", 49)
+
+
+def test_an_address_that_changes_too_soon_matters_only_on_a_tms9918():
+    text = f"{IN_PICTURE} | {OUT} | out (153),a"
+    [finding] = found(text)
+    assert (line_of(finding), finding.message) == (
+        "out (153),a",
+        "the VRAM address changes 12 cycles after a byte was written; while it draws the picture "
+        "the TMS9918 needs 27, or the byte goes astray",
+    )
+    assert found(text, 8, "msx2") == []

@@ -8,7 +8,7 @@ from msxbench import Machine
 from msxbench.analysis.checks import check
 from msxbench.analysis.checks.memory.rom_writes import RomWrites
 from msxbench.program import Program
-from tests.analysis.checks.running import checker_of
+from tests.analysis.checks.running import checker_of, holds
 from tests.analysis.mistakes import IDLE
 from tests.sources import cartridge, lines
 
@@ -178,3 +178,33 @@ def test_with_no_source_code_is_what_runs_before_or_after(before, after, is_note
     [finding] = outcome.findings
     assert finding.message == LOST.format("4200h") + ON_CODE * is_note
     assert (finding.is_note, machine.frame) == (is_note, 4)
+
+
+def test_only_a_store_that_reaches_rom_is_lost():
+    def said(text):
+        return [finding.message for finding in found(text)]
+
+    in_bios = "the write to {} is lost, as that is in the BIOS's ROM".format
+    holds(said, {
+        "ld (0x38),a": [in_bios("0038h")],
+        "ld (0x4300),a": [LOST.format("4300h")],
+        "ld hl,level+1 | ld (hl),b":
+            [LOST.format("level+1 (4102h)") + "; a variable belongs in RAM"],
+        "di | ld sp,0x3A | ld (0x38),a | ld sp,0xF000": [in_bios("0038h")],
+        "di | ld sp,0x3A | ld hl,0x38 | inc (hl) | ld sp,0xF000": [],  # taken for a push
+        "di | ld sp,0x3B | ld hl,0x38 | inc (hl) | ld sp,0xF000": [in_bios("0038h")],
+        "di | ld sp,0x38 | ld hl,0x38 | inc (hl) | ld sp,0xF000": [in_bios("0038h")],
+        "ld a,1 | ld hl,0x4300 | call 0x14": [],  # WRSLT
+        "ld a,2 | ld h,0x80 | call 0x24 | ld (0x8123),a": [],  # an empty slot
+    })  # fmt: skip
+
+
+def test_data_at_a_mappers_address_is_a_variable_only_if_it_is_named():
+    def count(text):
+        return len(found(f"{text} | jp over | org 0x6000 | speed: | db 1,2 | over:"))
+
+    holds(count, {
+        "ld (speed),a": 1, "ld (0x6000),a": 0, "ld hl,speed | ld (hl),a": 0,
+        "ld hl,speed+1 | ld (hl),b | ld a,(hl) | cp 3": 0,
+        "ld hl,lives | ld (hl),b | ld a,(hl) | cp 3": 1,
+    })  # fmt: skip

@@ -4,12 +4,22 @@ import pytest
 
 from msxbench import Machine
 from msxbench.analysis.checks.flow.runaway import Runaways
+from msxbench.analysis.checks.memory import uninitialised
 from msxbench.analysis.checks.memory.ram import UnwrittenRam
 from msxbench.analysis.checks.memory.rom_writes import RomWrites
 from msxbench.analysis.checks.memory.uninitialised import UninitialisedReads
-from tests.analysis.checks.running import checker_of
-from tests.analysis.mistakes import IDLE, VARIABLES
-from tests.sources import cartridge, lines
+from msxbench.hardware.memory.banks import WATCH_READ
+from tests.analysis.checks.running import (
+    checker_of,
+    found,
+    holds,
+    line_of,
+    machine_for,
+    part,
+    without_files,
+)
+from tests.analysis.mistakes import BURN, IDLE, VARIABLES
+from tests.sources import build, cartridge, lines
 
 CHECKS = [Runaways, UninitialisedReads, RomWrites]
 
@@ -102,3 +112,149 @@ def test_what_follows_an_unwritten_pointer_at_once_is_put_down_to_it(use, crash)
     _, checker = checked(f"ld hl,(pointer) | ld a,(hl) | {use}")
     [finding] = checker.findings
     assert (finding.name, finding.crash.partition(":")[0]) == ("uninitialised-read", crash)
+
+
+def said(text, **options):
+    findings = found(CHECKS, f"{text} || pause: | ret | {VARIABLES}", **options)
+    return [(one.message.partition("; real")[0][20:], line_of(one), one.count) for one in findings]
+
+
+def test_a_message_names_the_first_unwritten_byte_and_its_use():
+    holds(said, {
+        "ld hl,pointer+1 | inc (hl)":
+            [("pointer+1 (C012h), and its value is computed with", "inc (hl)", 1)],
+        "ld hl,0xC053 | inc (hl)": [("C053h, and its value is computed with", "inc (hl)", 1)],
+        "ld (pointer),a | ld bc,(pointer) | ld a,(bc)":
+            [("pointer+1 (C012h), and its value is used as an address", "ld bc,(pointer)", 1)],
+        "ld a,(counter) | ld (first),a | nop":
+            [("counter (C010h), and its value is loaded", "ld a,(counter)", 1)],
+        "ld a,(counter) | ld (first),a | ld a,(pointer) | ld b,a": [],
+        "ld hl,counter | ld de,first | ldi | ld a,(first) | ld a,1": [],
+        "ld a,3 | ld hl,0xD000 | call 0x0C | add a,a | inc (hl)": [],  # RDSLT
+        "ld hl,counter | ld a,(hl) | cpl | ld (hl),a | cp (hl) | inc (hl)": [],
+        "ld hl,counter | ld c,(hl) | push ix | pop ix | inc c":
+            [("counter (C010h), and its value is computed with", "ld c,(hl)", 1)],
+    })  # fmt: skip
+    assert said("ld hl,counter | inc (hl)", ignore="uninitialised-read") == []
+
+
+def test_a_use_elsewhere_is_named_unless_it_is_in_the_bios():
+    def notes(text):
+        return without_files(found(CHECKS, f"ld hl,counter | {text} || {VARIABLES}")[0].stack)
+
+    holds(notes, {
+        "inc (hl)": ["at start+3"],
+        "ld c,(hl) | inc c": ["the value is used at start+4", "at start+3"],
+        "ld a,(hl) | ld hl,0 | call 0x4D": ["at start+3"],
+    })  # fmt: skip
+
+
+def test_each_caller_of_the_bios_has_its_own_finding():
+    send = "ld hl,{} | ld de,0 | ld bc,2 | call 0x5C".format
+    findings = found(CHECKS, f"{send('first')} | {send('buffer')} || {VARIABLES}")
+    assert [(one.message[20:26], one.count) for one in findings] == [("first ", 2), ("buffer", 2)]
+
+
+def test_bytes_for_a_port_are_one_buffer_while_each_is_within_8_of_the_last():
+    def count(second, between="nop"):
+        send = "ld hl,{} | ld a,(hl) | out (0x2F),a".format
+        return len(found(CHECKS, f"{send(0xD000)} | {between} | {send(second)}", 4))
+
+    holds(count, {0xD000: 1, 0xD008: 1, 0xD009: 2, 0xCFFF: 2, (0xD001, "ei | halt"): 2})
+
+
+def test_a_variable_that_is_an_equ_is_one_cause():
+    def count(offset):
+        names = "|| shots equ 0xD000 | lives equ 0xD004"
+        text = f"ld hl,lives | ld hl,shots | inc (hl) | ld hl,shots+{offset} | inc (hl) {names}"
+        return len(found(CHECKS, text))
+
+    holds(count, {3: 1, 4: 2, -1: 2})
+
+
+def test_a_routine_that_is_named_as_random_may_compute_with_noise():
+    def said(use):
+        [finding] = found(CHECKS, f"call random || random: | ld hl,0xD000 | {use} | ret")
+        return finding.is_note, finding.message.partition("noise")[2]
+
+    holds(said, {
+        "inc (hl)": (True, ", which is right only as a seed of random numbers"),
+        "bit 0,(hl) | ret z": (False, ""),
+    })  # fmt: skip
+
+
+def test_an_instruction_whose_reads_lead_to_nothing_is_believed_in_the_end(monkeypatch):
+    monkeypatch.setattr(uninitialised, "MOST_EFFORT", 6)
+
+    def count(turns):
+        loop = f"ld b,{turns} | again: | inc hl | ld a,(hl) | xor a | djnz again"
+        return len(found(CHECKS, f"ld hl,0xD000 | {loop} | inc (hl)"))
+
+    holds(count, {4: 1, 5: 0})  # two instructions for each read
+
+
+def test_garbage_is_dropped_when_python_changes_the_registers_but_not_by_an_interrupt():
+    text = "ld hl,0xD000 | ld c,(hl) | nop | here: | nop | nop | inc c"
+    for change, count in ("de", 0), ("ix", 1):
+        machine = machine_for(text)
+        with checker_of(CHECKS, machine) as checker:
+            machine.run_until("here")
+            machine.board.cpu[change] = 0x1234
+            machine.advance(3, picture=False)
+        assert len(checker.findings) == count
+    handler = "ld hl,tick | ld (0xC0FF),hl | ld a,0xC0 | ld i,a | im 2"
+    text = f"di | {handler} | ld bc,3000 | call burn | ld hl,0xD000 | ld c,(hl) | ei | nop | inc c"
+    rest = f"tick: | in a,(0x99) | ei | reti | {BURN}"
+    assert [line_of(one) for one in found(CHECKS, f"{text} || {rest}", 5)] == ["ld c,(hl)"]
+
+
+def test_a_stray_write_just_after_a_pointer_is_fetched_is_put_down_to_that():
+    def count(fetch):
+        return len(found(CHECKS, f"{fetch} | ld (start),a || {VARIABLES}"))
+
+    holds(count, {"ld de,(pointer) | inc e": 1, "ld bc,(pointer) | inc c": 2})
+
+
+def test_which_bytes_are_unwritten_goes_into_a_snapshot():
+    machine, checker = checked("xor a | ld (0xC000),a | ld hl,0xC001 | set 0,(hl)")
+    ram = part(checker, UnwrittenRam)
+    state = ram.save()
+    assert (state["started"], sorted(state["banks"])) == (True, ["6", "7"])
+    assert state["banks"]["6"] == b"\0\xfe".ljust(0x2000, b"\xff")
+    assert [ram.was_written(at) for at in (0xC000, 0xC001, 0xC002)] == [True, False, False]
+    ram.load(None)
+    assert (ram.save(), ram.bits(0xC002)) == ({"started": False, "banks": {}}, 0)
+    assert not machine.board.slots.marks[0xC002] & WATCH_READ
+    ram.load(state)
+    assert ram.save() == state and machine.board.slots.marks[0xC002] & WATCH_READ
+
+
+def test_written_bytes_lose_their_watch_after_64_needless_calls():
+    def is_watched(turns, access):
+        machine, _ = checked(f"di | ld hl,0xC000 | ld (hl),a | {f'{access} | ' * turns} jr $")
+        return bool(machine.board.slots.marks[0xC000] & WATCH_READ)
+
+    holds(is_watched, {
+        (63, "ld a,(hl)"): True, (64, "ld a,(hl)"): False,
+        (63, "ld (hl),a"): True, (64, "ld (hl),a"): False,
+    })  # fmt: skip
+
+
+def test_garbage_that_is_stored_makes_a_written_byte_unwritten_again():
+    forget = "ld (hl),a | " * 70
+    text = f"ld hl,first | {forget} ld hl,counter | ld de,first | ldi | ld hl,first | inc (hl)"
+    assert said(text) == [("counter (C010h), and its value is computed with", "inc (hl)", 1)]
+
+
+def test_what_python_or_a_loader_has_put_there_before_the_start_is_written():
+    machine = machine_for("di | jr $")
+    with checker_of(CHECKS, machine) as checker:
+        machine.memory[0xDFFF:0xE001] = b"\xff\xff"
+        machine.advance(3, picture=False)
+        ram = part(checker, UnwrittenRam)
+        assert [ram.bits(at) for at in range(0xDFFE, 0xE002)] == [0xFF, 0, 0, 0xFF]
+    text = "org 0xC000-7 | db 0xFE | dw start,last,start | start: | jr $ | last: | db 255"
+    machine = Machine(build(lines(text)))
+    with checker_of(CHECKS, machine) as checker:
+        machine.advance(8, picture=False)
+        assert [part(checker, UnwrittenRam).bits(at) for at in (0xC002, 0xC003)] == [0, 0xFF]
