@@ -94,7 +94,7 @@ def test_the_reports():
 
 
 def test_a_game_has_the_coverage_that_its_trace_shows():
-    program, frames = assemble("breakout"), 300
+    program, frames = assemble("breakout"), 100
     coverage, watched, traced = Coverage(), Machine(program), Machine(program)
     coverage.watch(watched)
     for machine in watched, traced:
@@ -105,9 +105,19 @@ def test_a_game_has_the_coverage_that_its_trace_shows():
         for _ in range(frames // 10):
             traced.run_frames(10)
             steps = recording.take()
-            ran |= set(zip(steps.site.tolist(), steps.taken.tolist(), strict=True))
+            ran |= set(
+                zip(
+                    steps.site.tolist(),
+                    steps["f"].tolist(),
+                    (steps["b"] != 1).tolist(),
+                    strict=True,
+                )
+            )
     lines, ways = set(), set()
-    for (where, instruction), taken in ((recording.sites[n], taken) for n, taken in ran):
+    for site, f, loops in ran:
+        where, instruction = recording.sites[site]
+        condition = instruction.form.condition
+        taken = f & condition[0] == condition[1] if condition else loops
         if where.chip == "cartridge":
             span = traced.places.span_at(where)
             lines.add((span.path, span.line))

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from msxbench.analysis.disassembling import _stretches, _window
-from msxbench.analysis.routines import is_local
+from msxbench.analysis.profile.routines import is_local
 from msxbench.assembler.output.disassembly import Stretch
 
 

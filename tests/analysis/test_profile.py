@@ -5,8 +5,6 @@ from PIL import Image
 
 from msxbench import Machine
 from msxbench.analysis.autoplay import autoplay
-from msxbench.analysis.callstack import CallStack
-from msxbench.analysis.executed import Recording
 from msxbench.analysis.profile import counting as module
 from msxbench.analysis.profile.counting import BudgetExceeded, Profile, profile
 from msxbench.analysis.profile.report import speedscope
@@ -108,11 +106,11 @@ TRICKS = {
 }
 
 
-def stack_at(machine, symbols, name, recording, stack):
+def stack_at(machine, symbols, name, result):
     machine.run_until(symbols[name])
-    stack.follow(recording.take())
+    result.chains()
     names = {address: name for name, address in reversed(symbols.items())}
-    return [names.get(frame.routine.address) for frame in stack.frames]
+    return [names.get(frame.routine.address) for frame in reversed(result.stack.frames)]
 
 
 @pytest.mark.parametrize("bare", [False, True], ids=["source", "bare"])
@@ -123,13 +121,12 @@ def test_stack_tricks_do_not_confuse_the_call_stack(call, trick, inside, bare):
         f"trick: | {trick} | probe: | ret | after: | ret",
         bare,
     )
-    stack = CallStack(machine)
-    with Recording(machine.board) as recording:
-        found = stack_at(machine, symbols, "probe", recording, stack)
+    with Profile(machine) as result:
+        found = stack_at(machine, symbols, "probe", result)
         if "call handler" in call:
-            found = stack_at(machine, symbols, "probe", recording, stack)
+            found = stack_at(machine, symbols, "probe", result)
         assert found == ["probe", *inside, "game", "start"]
-        assert stack_at(machine, symbols, "after", recording, stack) == ["after", "game", "start"]
+        assert stack_at(machine, symbols, "after", result) == ["after", "game", "start"]
 
 
 def test_an_inter_slot_call_leads_to_its_routine_and_back():
@@ -137,11 +134,10 @@ def test_an_inter_slot_call_leads_to_its_routine_and_back():
         f"call game | {IDLE} | game: | rst 0x30 | db 1 | dw far | call after | ret | "
         "far: | call probe | ret | probe: | ret | after: | ret"
     )
-    stack = CallStack(machine)
-    with Recording(machine.board) as recording:
-        found = stack_at(machine, symbols, "probe", recording, stack)
+    with Profile(machine) as result:
+        found = stack_at(machine, symbols, "probe", result)
         assert (found[:2], found[-2:]) == (["probe", "far"], ["game", "start"])
-        assert stack_at(machine, symbols, "after", recording, stack) == ["after", "game", "start"]
+        assert stack_at(machine, symbols, "after", result) == ["after", "game", "start"]
 
 
 def test_a_game_that_resets_its_stack_does_not_grow_a_call_stack():
@@ -150,7 +146,7 @@ def test_a_game_that_resets_its_stack_does_not_grow_a_call_stack():
     )
     result = profile(machine, 30)
     assert result.routines["delay"].calls > 500
-    assert max(map(len, result.chains())) == 4
+    assert max(map(len, result.chains().values())) == 4
 
 
 WAITS = {

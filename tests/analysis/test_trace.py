@@ -11,11 +11,12 @@ from PIL import Image
 from msxbench import Machine
 from msxbench.analysis.executed import Recording
 from msxbench.analysis.trace.sprite_paths import SCALE
-from msxbench.analysis.trace.text import REGISTERS, trace
+from msxbench.analysis.trace.text import trace
 from msxbench.cli import main
 from tests.sources import cartridge, lines
 from tools import openmsx
 
+REGISTERS = ("af", "bc", "de", "hl", "ix", "iy", "sp")
 IDLE = "idle: | ei | halt | jr idle"
 
 
@@ -50,7 +51,7 @@ def test_prefixes_make_one_instruction_or_stand_alone(parts):
         machine.run_frames(1)
         executed = recording.take()
     assert b"".join(instruction.code for _, instruction in executed) == code
-    assert (executed.duration == executed.elapsed)[:-1].all()
+    assert np.diff(executed.cycle).tolist() == [one.form.cycles for _, one in executed][:-1]
 
 
 def test_a_line_says_what_was_done_to_the_vdp():

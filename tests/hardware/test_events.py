@@ -1,12 +1,10 @@
 """Any number of observers, which come and go in any order, each get what they get alone."""
 
-from contextlib import closing
 from itertools import permutations
 
 import pytest
 
-from msxbench.hardware.cpu.columns import Columns
-from msxbench.hardware.cpu.steps import Recorder
+from msxbench.analysis.executed import Recording
 from msxbench.hardware.events import Event, Switch
 from tests.sources import lines, machine
 
@@ -55,20 +53,16 @@ def test_a_switch_is_off_until_the_last_request_goes():
     assert switch.on
 
 
-def recorded(recorder):
-    """Each instruction and interrupt with its cycle and registers, and each piece of RAM code."""
-    steps = recorder.take()
-    columns = Columns.of(steps.states)
-    kept = columns.starts_instruction()
-    kept[steps.interrupts] = True
-    table = [columns.times(steps.slices), columns["pc"], columns["bc"]]
-    rows = [column[kept].tolist() for column in table]
-    return rows, len(steps.interrupts), len(steps.pagings), list(steps.ram_code.values())
+def recorded(recording):
+    """Each instruction and interrupt with its cycle and registers."""
+    executed = recording.take()
+    rows = [column.tolist() for column in (executed.cycle, executed["pc"], executed["bc"])]
+    return rows, len(executed.pagings), list(executed)
 
 
 def open_recorder(board):
-    recorder = Recorder(board)
-    return lambda: (recorded(recorder), recorder.close())
+    recording = Recording(board)
+    return lambda: (recorded(recording), recording.close())
 
 
 def open_tracer(board):
@@ -109,18 +103,6 @@ def test_recorders_and_tracers_together_get_what_they_get_alone(closing):
     together, state = observe(plan)
     assert together == [observe([one])[0][0] for one in plan]
     assert state == observe([])[1]
-
-
-def test_a_recorder_has_each_instruction_with_its_cycle():
-    m = started(lines("di | ld b,2 | loop: | djnz loop | inc ix | ld (0xC000),a | end: | jr end"))
-    start, first = m.cycles, m.registers.pc
-    with closing(Recorder(m.board)) as recorder:
-        m.run_until("end")
-        assert recorder.count == 7  # the prefix is a step
-        (times, places, _), *_ = recorded(recorder)
-    assert [time - start for time in times] == [0, 5, 13, 27, 36, 48, 62]
-    assert [pc - first for pc in places] == [0, 1, 3, 3, 5, 7, 10]
-    assert not m.board.cpu.tracing.is_on
 
 
 def test_a_tracer_that_subscribes_inside_an_instruction_starts_at_the_next():

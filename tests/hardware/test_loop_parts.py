@@ -79,13 +79,6 @@ def test_r18_moves_the_picture_both_ways():
     assert [adjustment(nibble) for nibble in (0, 1, 7, 8, 15, 0x10)] == [0, -1, -7, 8, 1, 0]
 
 
-def test_rows_are_alike_only_if_every_pair_is():
-    columns = Columns.repeating(bytes(SNAPSHOT_SIZE), 6)
-    columns["hl"] = np.array([0, 0, 1, 1, 1, 1])
-    columns["ix"] = np.array([0, 0, 0, 0, 0, 0x100])
-    assert columns.same_as_next().tolist() == [0, 2, 3]
-
-
 def test_registers_and_flags_print_by_name():
     columns = Columns.repeating(bytes(SNAPSHOT_SIZE), 1)
     columns["af"], columns["hl"] = np.array([0x12C1]), np.array([0xBEEF])

@@ -80,10 +80,7 @@ def test_columns_load_many_snapshots_at_once(cpu):
     columns["carry"], columns["sign"] = np.array([0, 0, 1]), np.array([1, 1, 0])
     found = [(r.hl, r.bc, r.f) for r in map(Registers, columns.snapshots())]
     assert found == [(1, 0x02FF, 0xC0), (1, 0x02FF, 0xC0), (0xFFFE, 0x0205, 0x41)]
-    assert columns.same_as_next().tolist() == [0]
     assert columns.take(np.array([2, 0]))["c"].tolist() == [5, 255]
-    columns["alt_de"] = np.array([1, 2, 2])
-    assert columns.same_as_next().tolist() == []
 
 
 def test_no_interrupt_is_accepted_just_after_ei(cpu):

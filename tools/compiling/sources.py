@@ -24,7 +24,10 @@ COMPILED = [
         "events", "cpu.tracing", "cpu.steps", "sound.scc", "cpu.repeating", "watches",
         "cpu.waiting", "video.layout",
     )
-] + ["msxbench.analysis.checks.chips.sieves"]  # fmt: skip
+] + [
+    f"msxbench.analysis.{name}"
+    for name in ("profile.tally", "profile.callstack", "checks.chips.sieves", "trace.lines")
+]  # fmt: skip
 
 Types = dict[str, str]
 _RESULTS = {

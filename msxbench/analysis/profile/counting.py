@@ -1,28 +1,25 @@
 """Exact cycles by routine, by line and by frame."""
 
 from array import array
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import zip_longest
-from typing import Any, NamedTuple, Self
+from functools import partial
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from msxbench.analysis.callstack import ROOT, CallStack
-from msxbench.analysis.executed import Recording
-from msxbench.analysis.profile.waiting import Waits
-from msxbench.analysis.sites import INTERRUPT, Kind, Sites
+from msxbench.analysis.profile.callstack import CallPath, CallStack
+from msxbench.analysis.profile.routines import Routines
+from msxbench.analysis.profile.tally import FrameWork, SiteCount, Tally
+from msxbench.analysis.sites import Sites
 from msxbench.errors import Span, UnknownName, UsageError
 from msxbench.hardware.events import Subscription
 from msxbench.machine import Machine
 from msxbench.msx.timing import FRAME_CYCLES
 
-BATCH = 80_000  # steps
 MOST_SAMPLES = 1024  # frames that are kept with their routines' cycles, for the picture
-
-Counts = NDArray[np.float64]  # numpy adds weights as floats, which is exact below 2**53
+MOST_CAUSES, MOST_CALLERS = 5, 4  # that are named for a frame
 
 
 @dataclass
@@ -54,12 +51,12 @@ class LineCycles:
 
 
 class FrameLoad(NamedTuple):
-    """`busy` of the frame's `cycles` were work. `by_path` has them by `CallStack.paths`."""
+    """`busy` of the frame's `cycles` were work. `by_path` splits them up."""
 
     number: int
     busy: int
     cycles: int
-    by_path: Counts
+    by_path: FrameWork
 
     @property
     def share(self) -> float:
@@ -73,12 +70,6 @@ class BudgetExceeded(AssertionError):
 class _Routines(dict[str, RoutineCycles]):
     def __missing__(self, name: str) -> RoutineCycles:
         raise UnknownName("routine", name, self)
-
-
-def _add(total: Counts, indices: NDArray[np.intp], weights: NDArray[Any] | None) -> Counts:
-    counts = np.bincount(indices, weights, minlength=len(total)).astype(np.float64, copy=False)
-    counts[: len(total)] += total
-    return counts
 
 
 class Profile:
@@ -99,29 +90,30 @@ class Profile:
 
     def _begin(self) -> None:
         machine = self.machine
-        self.stack = CallStack(machine)
         self.first_frame = machine.frame
         self.busy = array("i")  # for each finished frame
         self.shares = array("f")
         self.is_setup = bytearray()
         self.samples: list[FrameLoad] = []  # of every `stride` frames, the busiest
         self.stride = 1
-        self.work_by_path = self.waiting_by_path = np.zeros(1)
-        self._runs = self._work = self._waiting = np.zeros(1)  # by site
         self._worst: dict[bool, FrameLoad] = {}  # by whether it is setting up
-        self._unfinished, self._frame_start = np.zeros(1), machine.cycles
-        self._ends: list[tuple[int, int, bool, bool]] = []  # step, cycle, display on, started
+        self._frame_start = machine.cycles
         init = machine.system.setup.medium.init
         self._is_starting = not machine.system.started or machine.board.cpu.pc == init
-        self._counted_to = machine.cycles
-        self._waits = Waits(machine.board.vdp.v9938)
-        self._sites = sites = Sites(machine.places)
-        self._recording: Recording | None = Recording(machine.board, skip_waits=True, sites=sites)
+        self._sites, self._routines = Sites(machine.places), Routines(machine)
+        here = self._routines.code_place(machine.places.next_instruction())
+        self.stack = CallStack(here, machine.board.cpu.sp or 0x10000, self._routines.around)
+        self._tally = Tally(machine.board, self._sites, self._new_count, self.stack)
+        self._is_open = True
         self._subscription = Subscription(
-            self._recording.close,
+            self._tally.close,
             machine.system.on_frame_end.subscribe(self._end_of_frame).remove,
             machine.on_build_change.subscribe(self._follow_build).remove,
         )
+
+    def _new_count(self, site: int) -> SiteCount:
+        where, instruction = self._sites[site]
+        return SiteCount(instruction, self._routines.code_place(where))
 
     def _follow_build(self) -> None:
         self._subscription.remove()
@@ -131,7 +123,7 @@ class Profile:
         """Stop counting. The results stay."""
         self._count()
         self._subscription.remove()
-        self._recording = None
+        self._is_open = False
 
     def __enter__(self) -> Self:
         return self
@@ -139,55 +131,26 @@ class Profile:
     def __exit__(self, *details: object) -> None:
         self.close()
 
-    def _end_of_frame(self) -> None:
-        assert self._recording
-        steps, machine = self._recording.recorder.count, self.machine
-        is_shown = machine.board.vdp.display_enabled
-        self._ends.append((steps, machine.cycles, is_shown, machine.system.started))
-        if steps > BATCH or len(self._ends) > 200:
-            self._count()
-
     def _count(self) -> None:
-        if not self._recording:
-            return
-        executed = self._recording.take()
-        if halted := max(0, executed.start - self._counted_to):
-            self.waiting_by_path = _add(
-                self.waiting_by_path, np.array([self.stack.path]), np.array([halted])
-            )
-        self._counted_to = executed.end
-        paths = self.stack.follow(executed)
-        runs, cycles, waiting = self._waits.split(executed)
-        site, work = executed.site, cycles.astype(np.float64)
-        waited, repeated = np.flatnonzero(waiting > 0), np.flatnonzero(runs > 1)
-        self._runs = _add(_add(self._runs, site, None), site[repeated], runs[repeated] - 1)
-        self._work = _add(self._work, site, work)
-        self._waiting = _add(self._waiting, site[waited], waiting[waited])
-        self.waiting_by_path = _add(self.waiting_by_path, paths[waited], waiting[waited])
-        for row in repeated[(executed.kind[repeated] == Kind.CALL) & executed.taken[repeated]]:
-            self.stack.entries[paths[row + 1]] += int(runs[row]) - 1
-        stops = executed.step.searchsorted([step for step, *_ in self._ends]).tolist()
-        size = len(self.stack.paths)
-        self.work_by_path = np.pad(self.work_by_path, (0, size - len(self.work_by_path)))
-        self._unfinished = np.pad(self._unfinished, (0, size - len(self._unfinished)))
-        for start, stop, end in zip([0, *stops], [*stops, None], [*self._ends, None], strict=True):
-            by_path = np.bincount(paths[start:stop], work[start:stop], size)
-            self.work_by_path += by_path
-            self._unfinished += by_path
-            if end:
-                self._finish_frame(self._unfinished, *end[1:])
-                self._unfinished = np.zeros(size)
-        self._ends.clear()
+        if self._is_open:
+            self._tally.add_up()
 
-    def _finish_frame(self, by_path: Counts, end: int, is_shown: bool, has_started: bool) -> None:
-        busy, elapsed = int(by_path.sum()), end - self._frame_start
+    def _end_of_frame(self) -> None:
+        machine, vdp = self.machine, self.machine.board.vdp
+        ending = machine.cycles, vdp.hz, vdp.display_enabled, machine.system.started
+        self._tally.end_frame(partial(self._finish_frame, *ending))
+
+    def _finish_frame(
+        self, end: int, hz: int, is_shown: bool, has_started: bool, by_path: FrameWork
+    ) -> None:
+        busy, elapsed = sum(by_path.values()), end - self._frame_start
         is_setup = self._is_starting or not is_shown
         if has_started and busy < elapsed:
             self._is_starting = False
         # The first frame may have been under way, and the last instruction runs over the end.
         cycles = busy
         if busy < elapsed or not self.busy:
-            cycles = max(busy, FRAME_CYCLES[self.machine.board.vdp.hz])
+            cycles = max(busy, FRAME_CYCLES[hz])
         load = FrameLoad(self.first_frame + len(self.busy), busy, max(cycles, 1), by_path)
         if is_setup not in self._worst or load.share > self._worst[is_setup].share:
             self._worst[is_setup] = load
@@ -216,7 +179,7 @@ class Profile:
     def cycles(self) -> int:
         """All that were counted, of work and of waiting."""
         self._count()
-        return int(self.work_by_path.sum() + self.waiting_by_path.sum())
+        return sum(path.work + path.waiting for path in self.stack.paths)
 
     @property
     def load(self) -> NDArray[np.float32]:
@@ -231,45 +194,39 @@ class Profile:
             raise UsageError("no frame has been finished, so there is no worst one")
         return self._worst.get(False) or self._worst[True]
 
-    def chains(self) -> list[tuple[str, ...]]:
+    def chains(self) -> dict[CallPath, tuple[str, ...]]:
         """For each of the stack's paths, the names of its routines from the outside in."""
-        names: dict[object, str] = {}
-        chains: list[tuple[str, ...]] = [()]
-        for parent, routine, _ in self.stack.paths[ROOT + 1 :]:
-            if routine not in names:
-                names[routine] = self.stack.routines.name(routine)
-            chains.append((*chains[parent], names[routine]))
+        self._count()
+        routines = {path.routine for path in self.stack.paths}
+        names = {one: self._routines.name(self._routines.locations[one]) for one in routines}
+        chains: dict[CallPath, tuple[str, ...]] = {}
+        for path in self.stack.paths:
+            above = chains[path.parent] if path.parent and path.depth > 1 else ()
+            chains[path] = (*above, names[path.routine])
         return chains
 
     def routines_in(self, frame: FrameLoad) -> dict[str, RoutineCycles]:
         """The `own` and `inclusive` cycles of one frame, most first."""
-        return self._routines(frame.by_path, np.zeros(0), [])
+        return self._by_routine(frame)
 
     @property
     def routines(self) -> dict[str, RoutineCycles]:
         """By name, from the most `own` cycles down."""
-        self._count()
-        return self._routines(self.work_by_path, self.waiting_by_path, self.stack.entries)
+        return self._by_routine(None)
 
-    def _routines(self, work: Counts, waiting: Counts, entries: list[int]) -> _Routines:
+    def _by_routine(self, frame: FrameLoad | None) -> _Routines:
         found: dict[str, RoutineCycles] = {}
-        paths, places = self.stack.paths, self.machine.places
-
-        def at(counts: Counts | list[int], index: int) -> int:
-            return int(counts[index]) if index < len(counts) else 0
-
-        for index, chain in enumerate(self.chains()):
-            if chain:
-                if chain[-1] not in found:
-                    found[chain[-1]] = RoutineCycles(
-                        chain[-1], places.span_at(paths[index].routine)
-                    )
-                routine, cycles = found[chain[-1]], at(work, index)
-                routine.calls += at(entries, index)
-                routine.own += cycles
-                routine.waiting += at(waiting, index)
-                for name in set(chain):
-                    found[name].inclusive += cycles
+        for path, chain in self.chains().items():
+            if chain[-1] not in found:
+                span = self.machine.places.span_at(self._routines.locations[path.routine])
+                found[chain[-1]] = RoutineCycles(chain[-1], span)
+            routine, work = found[chain[-1]], frame.by_path.get(path, 0) if frame else path.work
+            routine.own += work
+            for name in set(chain):
+                found[name].inclusive += work
+            if not frame:
+                routine.calls += path.entries
+                routine.waiting += path.waiting
         ranked = sorted(found.values(), key=lambda routine: -routine.own)
         return _Routines({r.name: r for r in ranked if r.inclusive or r.waiting})
 
@@ -279,37 +236,32 @@ class Profile:
         self._count()
         found: dict[object, LineCycles] = {}
         places = self.machine.places
-        by_site = zip_longest(self._runs, self._work, self._waiting, fillvalue=0)
-        for number, (runs, work, waiting) in enumerate(by_site):
-            if number == INTERRUPT or not runs:
+        for (where, instruction), count in zip(self._sites, self._tally.counts, strict=True):
+            if not count.runs:
                 continue
-            where, instruction = self._sites[number]
             span = places.span_at(where)
             key = (span.path, span.line) if span else where
             if key not in found:
                 text = " ".join(span.printable.split()) if span else str(instruction)
-                name = "" if span else places.name_at(where) or self.stack.routines.name(where)
+                name = "" if span else places.name_at(where) or self._routines.name(where)
                 found[key] = LineCycles(text, span, name)
             line = found[key]
-            line.runs += int(runs)
-            line.cycles += int(work)
-            line.waiting += int(waiting)
+            line.runs += count.runs
+            line.cycles += count.work
+            line.waiting += count.waiting
         return sorted(found.values(), key=lambda line: -line.cycles)
 
-    def cause(self, frame: FrameLoad, count: int = 5) -> Iterator[str]:
+    def cause(self, frame: FrameLoad) -> Iterator[str]:
         """Lines that name the routines that took most of a frame, and how they were called."""
         usual, chains = self.routines, self.chains()
-        heaviest: defaultdict[str, tuple[float, tuple[str, ...]]] = defaultdict(lambda: (-1, ()))
-        for cycles, chain in zip(frame.by_path[1:], chains[1:], strict=False):
-            heaviest[chain[-1]] = max(heaviest[chain[-1]], (cycles, chain))
-        for routine in list(self.routines_in(frame).values())[:count]:
+        ranked = sorted((cycles, chains[path]) for path, cycles in frame.by_path.items())
+        heaviest = {chain[-1]: chain for _, chain in ranked}
+        for routine in list(self.routines_in(frame).values())[:MOST_CAUSES]:
             if routine.own:
                 name, place = routine.name, f" ({routine.span})" if routine.span else ""
-                callers = " < ".join(heaviest[name][1][-2:-6:-1])
-                yield (
-                    f"{routine.own:7,} (usually {usual[name].own // self.frames:6,})  {name}{place}"
-                    + (f" < {callers}" if callers else "")
-                )
+                callers = heaviest[name][-2::-1][:MOST_CALLERS]
+                head = f"{routine.own:7,} (usually {usual[name].own // self.frames:6,})"
+                yield " < ".join([f"{head}  {name}{place}", *callers])
 
     def assert_frame_budget(self, share: float | None = None, *, cycles: int | None = None) -> None:
         """Fail if a frame's work takes more than a `share` of it, or more than so many `cycles`.

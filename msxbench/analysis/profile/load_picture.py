@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from msxbench.analysis.profile.counting import Profile
+from msxbench.analysis.profile.tally import FrameWork
 
 WIDTH, HEIGHT = 1280, 520
 LEFT, TOP, RIGHT, BOTTOM = 68, 84, 1000, 464  # of the plot
@@ -24,23 +25,31 @@ def _shares(profile: Profile) -> tuple[list[str], NDArray[np.float64], list[floa
 
     A part is a routine with all that it calls. One that is most of the work is split further.
     """
-    routines, work = profile.routines, profile.work_by_path
-    small = {name for name, r in routines.items() if r.inclusive <= LARGEST_PART * work.sum()}
-    parts = [
-        next((name for name in chain if name in small), chain[-1] if chain else "")
-        for chain in profile.chains()
-    ]
+    routines, chains = profile.routines, profile.chains()
+    work = {path: path.work for path in chains}
+    largest = LARGEST_PART * sum(work.values())
+    parts = {
+        path: next((name for name in chain if routines[name].inclusive <= largest), chain[-1])
+        for path, chain in chains.items()
+        if path.work
+    }
     totals: Counter[str] = Counter()
-    for part, cycles in zip(parts, work, strict=False):
-        totals[part] += int(cycles)
-    names = [name for name, cycles in totals.most_common(len(COLORS)) if cycles]
-    band = np.array([names.index(part) if part in names else len(names) for part in parts])
-    shares = [
-        np.bincount(band[: len(load.by_path)], load.by_path, len(names) + 1) / load.cycles
-        for load in profile.samples
-    ]
-    means = np.bincount(band[: len(work)], work, len(names) + 1) / profile.cycles
-    return [*names, "others"], np.array(shares), means.tolist()
+    for path, part in parts.items():
+        totals[part] += path.work
+    names = [name for name, _ in totals.most_common(len(COLORS))]
+
+    def by_band(by_path: FrameWork) -> NDArray[np.float64]:
+        bands = dict.fromkeys(names, 0)
+        others = 0
+        for path, cycles in by_path.items():
+            if parts.get(path) in bands:
+                bands[parts[path]] += cycles
+            else:
+                others += cycles
+        return np.array([*bands.values(), others], np.float64)
+
+    shares = [by_band(load.by_path) / load.cycles for load in profile.samples]
+    return [*names, "others"], np.array(shares), (by_band(work) / profile.cycles).tolist()
 
 
 def ticks(first: int, frames: int) -> range:

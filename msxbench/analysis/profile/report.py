@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from msxbench.analysis.profile.counting import Counts, Profile
+from msxbench.analysis.profile.counting import Profile
+from msxbench.analysis.profile.tally import FrameWork
 from msxbench.errors import short_path
 
 WAITING = "(waiting)"
@@ -68,11 +69,11 @@ def speedscope(profile: Profile) -> bytes:
         if routine.span:
             frame |= {"file": short_path(routine.span.path), "line": routine.span.line}
 
-    def sampled(name: str, work: Counts, waiting: Counts) -> dict[str, Any]:
+    def sampled(name: str, work: FrameWork, waiting: FrameWork) -> dict[str, Any]:
         stacks = sorted(
-            ((*chain, *leaf), int(cycles))
+            ((*chains[path], *leaf), cycles)
             for counts, leaf in ((work, ()), (waiting, (WAITING,)))
-            for chain, cycles in zip(chains, counts, strict=False)
+            for path, cycles in counts.items()
             if cycles
         )
         return {
@@ -85,14 +86,12 @@ def speedscope(profile: Profile) -> bytes:
             "weights": [cycles for _, cycles in stacks],
         }
 
-    profiles = [
-        sampled(f"cycles of {profile.frames} frames", profile.work_by_path, profile.waiting_by_path)
-    ]
+    work = {path: path.work for path in chains}
+    waiting = {path: path.waiting for path in chains}
+    profiles = [sampled(f"cycles of {profile.frames} frames", work, waiting)]
     if profile.frames:
         worst = profile.worst_frame
-        profiles.append(
-            sampled(f"cycles of frame {worst.number}, the worst", worst.by_path, np.zeros(0))
-        )
+        profiles.append(sampled(f"cycles of frame {worst.number}, the worst", worst.by_path, {}))
     document = {
         "$schema": "https://www.speedscope.app/file-format-schema.json",
         "name": profile.machine.program.name,

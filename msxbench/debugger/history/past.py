@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from msxbench.analysis.kinds import SAVE_SP
 from msxbench.debugger.history.keyframes import History, Keyframe
 from msxbench.debugger.history.playhead import Playhead
 from msxbench.errors import MsxbenchError
@@ -103,14 +104,12 @@ class Past(Playhead):
 
     def last_saving_of_sp(self, cycle: int, sp: int, distance: int) -> int | None:
         """When, shortly before a cycle, SP was last stored while it was far from `sp`."""
-        from msxbench.analysis.sites import Kind
-
         earliest = max(cycle - NEAR, self.history.first.cycle)
         while cycle > earliest:
             trace = self._record(cycle)
             executed, cycle = trace.executed, trace.start
             is_far = abs(executed["sp"].astype(int) - sp) > distance
-            if len(found := executed.cycle[is_far & (executed.kind == Kind.SAVE_SP.value)]):
+            if len(found := executed.cycle[is_far & (executed.kind == SAVE_SP)]):
                 return int(found[-1])
         return None
 

@@ -10,17 +10,13 @@ from numpy.typing import NDArray
 from msxbench.hardware.cpu.core import (
     BYTE_REGISTERS,
     DELAYED,
-    HALTED,
     IFF1,
-    PREFIX,
     STATE_SIZE,
     TICKS,
     WORD_REGISTERS,
     R,
 )
 from msxbench.hardware.cpu.registers import FLAGS
-
-_ALL_WORDS = list(WORD_REGISTERS.values())
 
 
 class Columns:
@@ -65,11 +61,6 @@ class Columns:
         """What `Registers` takes in place of a snapshot, to give arrays of this shape."""
         return ByteColumns(self.rows, shape)
 
-    def starts_instruction(self) -> NDArray[np.bool_]:
-        """False where the CPU is halted or has only run a prefix."""
-        starts: NDArray[np.bool_] = (self.rows[:, HALTED] | self.rows[:, PREFIX]) == 0
-        return starts
-
     def interrupts_enabled(self) -> NDArray[np.bool_]:
         enabled: NDArray[np.bool_] = self.rows[:, IFF1] != 0
         return enabled
@@ -78,27 +69,11 @@ class Columns:
         accepts: NDArray[np.bool_] = (self.rows[:, IFF1] != 0) & (self.rows[:, DELAYED] == 0)
         return accepts
 
-    def same_as_next(self) -> NDArray[np.intp]:
-        """The rows whose register pairs, SP and PC are all the same in the row after."""
-        main = np.ascontiguousarray(self.rows[:, :8]).view(np.uint64)[:, 0]  # BC, DE, HL and AF
-        rows = np.flatnonzero(main[1:] == main[:-1])
-        is_same = self._words[rows][:, _ALL_WORDS] == self._words[rows + 1][:, _ALL_WORDS]
-        same: NDArray[np.intp] = rows[is_same.all(axis=1)]
-        return same
-
-    def slice_cycles(self, first_r: int | NDArray[np.uint8]) -> NDArray[np.uint32]:
+    def slice_cycles(self, first_r: int) -> NDArray[np.uint32]:
         """`Cpu.slice_cycles()` for each row, given R at the start of its slice."""
-        waits = self.rows[:, R] - np.asarray(first_r, np.uint8) & 127
+        waits = self.rows[:, R] - np.uint8(first_r) & 127
         cycles: NDArray[np.uint32] = self.rows[:, TICKS].view("<u4")[:, 0] + waits
         return cycles
-
-    def times(self, slices: list[int]) -> NDArray[np.int64]:
-        """The cycle of each recorded step, given `Steps.slices`."""
-        start, time, r = np.array(slices, np.int64).reshape(-1, 3).T
-        lengths = np.diff(start // STATE_SIZE, append=len(self))
-        times: NDArray[np.int64] = time.repeat(lengths)
-        times += self.slice_cycles(r.astype(np.uint8).repeat(lengths))
-        return times
 
 
 class ByteColumns:

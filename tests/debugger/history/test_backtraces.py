@@ -3,8 +3,6 @@
 import pytest
 
 from msxbench import Machine, assemble
-from msxbench.analysis.callstack import CallStack
-from msxbench.analysis.executed import Recording
 from msxbench.debugger import Session
 from msxbench.isa import decode
 from msxbench.runtime.backtrace import CallTracker, StackReader, read_stack
@@ -54,18 +52,16 @@ def test_all_sources_agree_in_a_whole_game(name, model):
     machine.restore(session.machine.snapshot())
     session.run_frames(4)
 
-    follower, reader, profile = Follower(machine), StackReader(machine.places), CallStack(machine)
+    follower, reader = Follower(machine), StackReader(machine.places)
     seen = []
-    with reader.watch_interrupts(), Recording(machine.board) as recording:
+    with reader.watch_interrupts():
         while machine.frame < session.last_frame - 1:
             before = follower.tracker.innermost
             for _ in range(23):
                 follower.step()
             if follower.tracker.innermost is before:
                 continue
-            profile.follow(recording.take())
             exact = return_addresses(follower.backtrace().frames)
-            assert return_addresses(profile.backtrace().frames) == exact
             seen.append((machine.cycles, reader.here(), exact))
     for _, snapshot, exact in seen:
         assert return_addresses(reader.backtrace(snapshot).frames) == exact

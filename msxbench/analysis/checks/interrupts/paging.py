@@ -7,7 +7,7 @@ import numpy as np
 from msxbench.analysis.checks.interrupts.sample import INTERRUPT_CLOBBER, Mistake, Sample
 from msxbench.analysis.checks.interrupts.trace import Layout, Trace, Visit
 from msxbench.analysis.checks.interrupts.twin import entry_of
-from msxbench.analysis.sites import Kind
+from msxbench.analysis.kinds import CALL, LOAD_SP
 from msxbench.msx import ports
 from msxbench.msx.bios import INTERRUPT_ENTRY
 from msxbench.msx.memory import BANK_SIZE, SUBSLOT_REGISTER
@@ -156,13 +156,13 @@ def stack_races(sample: Sample) -> Iterator[Mistake]:
     """SP as a pointer to data: an interrupt pushes its return address and more below it."""
     trace, twin = sample.trace, sample.twin
     kinds = np.take(trace.sites.kind, trace.site)
-    moves = np.flatnonzero(trace.is_main & trace.sets_sp & (kinds == Kind.LOAD_SP))
+    moves = np.flatnonzero(trace.is_main & trace.sets_sp & (kinds == LOAD_SP))
     for move in trace.first_at_each_site(moves[:-1]):
         back = int(moves[moves.searchsorted(move) + 1])
         between = trace.main[(trace.main > move) & (trace.main < back)]
         point = trace.last_open(move, back)
         is_restored = trace.sp[back + 1] == trace.sp[move]
-        if point is None or not is_restored or Kind.CALL in kinds[between]:
+        if point is None or not is_restored or CALL in kinds[between]:
             continue
         sp = int(trace.sp[point])
         if 0 <= int(trace.sp[move]) - sp < 256 or not sample.is_new("stack", move, point):

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from msxbench.analysis.executed import Executed
 from msxbench.analysis.sites import INTERRUPT, Sites
 from msxbench.hardware.cpu.registers import Registers
-from msxbench.hardware.cpu.steps import Steps
 from msxbench.isa import Instruction, effects
 from msxbench.msx.ports import VDP_CONTROL
 from msxbench.program import Location
@@ -81,17 +80,20 @@ class Trace:
     """
 
     def __init__(
-        self, steps: Steps, facts: SiteFacts, inside: Entry | None, chosen: dict[int, list[int]]
+        self,
+        executed: Executed,
+        facts: SiteFacts,
+        inside: Entry | None,
+        chosen: dict[int, list[int]],
     ) -> None:
-        executed = Executed(steps, facts.sites)
         self.sites, self.site, self.cycle = facts.sites, executed.site, executed.cycle
         self.length, self.end = len(executed), executed.end
         self.registers = registers = executed.registers(slice(None))  # and once more at the end
         self.pc, self.sp = registers["pc"], registers["sp"]
         self._find_accesses(facts.of(self.site))
-        self.chosen = {key: executed.step.searchsorted(at) - 1 for key, at in chosen.items()}
-        self.pagings = executed.step.searchsorted([step for step, _ in steps.pagings])
-        self._windows = [windows for _, windows in steps.pagings]
+        self.chosen = {key: np.array(at) - 1 for key, at in chosen.items()}
+        self.pagings = np.array([index for index, _ in executed.pagings])
+        self._windows = [windows for _, windows in executed.pagings]
         self.visits = self._find_visits(inside)
         self.is_main = np.ones(self.length, bool)
         for visit in self.visits:

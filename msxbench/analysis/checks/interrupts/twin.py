@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from msxbench.analysis.checks.interrupts.trace import Entry, SiteFacts, Trace
+from msxbench.analysis.executed import Executed
 from msxbench.errors import MachineWarning, MsxbenchError
 from msxbench.hardware.board import Board
 from msxbench.hardware.cpu.steps import Recorder
@@ -72,19 +73,14 @@ class Twin:
     def record(self, run: Callable[[], object], inside: Entry | None = None) -> Trace:
         """Whatever `run` makes the twin do."""
         chosen: dict[int, list[int]] = defaultdict(list)
-        recorder = Recorder(self.board, skip_waits=True)
-        try:
-            with (
-                self.vdp.on_address.subscribe(
-                    lambda *_: chosen[VRAM_ADDRESS].append(recorder.count)
-                ),
-                self.vdp.on_register.subscribe(lambda at, _: chosen[at].append(recorder.count)),
-            ):
-                run()
-            steps = recorder.take()
-        finally:
-            recorder.close()
-        trace = Trace(steps, self._facts, inside, chosen)
+        with (
+            Recorder(self.board, self._facts.sites, skip_waits=True) as recorder,
+            self.vdp.on_address.subscribe(lambda *_: chosen[VRAM_ADDRESS].append(recorder.count)),
+            self.vdp.on_register.subscribe(lambda at, _: chosen[at].append(recorder.count)),
+        ):
+            run()
+            executed = Executed(recorder.take(), self._facts.sites)
+        trace = Trace(executed, self._facts, inside, chosen)
         self.work += TRACE_COST + trace.length
         return trace
 

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from functools import cached_property
 
+from msxbench.analysis.profile.callstack import CodePlace
 from msxbench.isa import form_of
 from msxbench.machine import Machine
 from msxbench.msx.memory import BANK_SIZE
@@ -20,6 +21,8 @@ class Routines:
     def __init__(self, machine: Machine) -> None:
         self._places, self._program = machine.places, machine.program
         self._is_banked = bool(machine.board.cartridge.mapper.windows)
+        self._code_places: dict[Location, CodePlace] = {}
+        self.locations: dict[CodePlace, Location] = {}
 
     @cached_property
     def _called(self) -> set[int]:
@@ -53,26 +56,30 @@ class Routines:
             return None
         return None if is_local(label.name, known) else label
 
-    def has_label(self, where: Location) -> bool:
-        return self._label_at(where) is not None
+    def code_place(self, where: Location) -> CodePlace:
+        if where not in self._code_places:
+            place = self._code_places[where] = CodePlace(where.chip, where.address)
+            self.locations[place] = where
+            place.has_source = self._places.placed_at(where) is not None
+            if label := self._label_at(where):
+                is_unreached = self._is_not_run_into(where, label)
+                place.has_label = True
+                place.begins = self._always_begins(label, is_unreached)
+                place.begins_after_jump = place.begins or is_unreached
+        return self._code_places[where]
 
-    def always_begins(self, where: Location) -> bool:
+    def _always_begins(self, label: Label, is_unreached: bool) -> bool:
         """Whether a routine begins here however it is reached: it is called, or has locals.
 
         In a file without local labels, a conditional jump mostly leads to a part of its own
         routine. In one with them, a label that is not local is meant to stand apart.
         """
-        if not (label := self._label_at(where)):
-            return False
         if label.address in self._called or label.name in self._with_locals:
             return True
         stands_apart = label.span is not None and label.span.path in self._files_with_locals
-        return stands_apart and self.begins_after_jump(where)
+        return stands_apart and is_unreached
 
-    def begins_after_jump(self, where: Location) -> bool:
-        """Whether there is a label here that the code before does not run into."""
-        if not (label := self._label_at(where)):
-            return False
+    def _is_not_run_into(self, where: Location, label: Label) -> bool:
         offset = where.offset if where.chip == "cartridge" else label.offset
         before = self._places.placed_at(where._replace(address=where.address - 1))
         if offset < 3 or (before and before.kind != "code"):
@@ -92,13 +99,14 @@ class Routines:
         bank = f"{where.bank:02X}:" if self._is_banked and where.chip == "cartridge" else ""
         return f"{bank}{where.address:04X}h"
 
-    def around(self, where: Location) -> Location:
+    def around(self, place: CodePlace) -> CodePlace:
         """The start of the routine that a place is in, as far as the labels tell."""
+        where = self.locations[place]
         if where.chip != "cartridge":
-            return where
+            return place
         index = bisect_right(self._globals, where.address, key=lambda label: label.address)
         for label in reversed(self._globals[max(0, index - 64) : index]):
             offset = where.offset - (where.address - label.address)
             if offset >= 0 and label.offset in (offset, -1):
-                return Location(where.chip, offset // BANK_SIZE, label.address)
-        return where
+                return self.code_place(Location(where.chip, offset // BANK_SIZE, label.address))
+        return place
