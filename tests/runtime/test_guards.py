@@ -171,3 +171,8 @@ def test_source_may_read_past_its_end_but_not_run_there():
 def test_using_a_later_video_chip_warns(model, code, advice):
     with pytest.warns(MachineWarning, match=advice):
         machine(lines(f"di | {code} | jr $"), model=model).run_frames(20)
+
+
+def test_a_call_into_the_filler_is_stopped():
+    with pytest.raises(Unsupported, match="jumped to 3010h in the BIOS, which is no entry"):
+        called(b"\xcd\x10\x30")

@@ -22,8 +22,8 @@ def m():
 
 
 def test_a_variable_of_c_is_read_and_written_by_its_type(m):
-    m.memory["speed"], m.memory["score"], m.memory["points[1].y"] = -3, 1000, 513
-    m.memory.update({"ratio": 1.5, "points[0]": {"x": 1, "y": 2}, "other": 7})
+    m.memory["speed"], m.memory["points[1].y"] = -3, 513
+    m.memory.update({"score": 1000, "ratio": 1.5, "points[0]": {"x": 1, "y": 2}, "other": 7})
     assert m.memory["speed":"other"] == struct.pack("<bHfbHbH", -3, 1000, 1.5, 1, 2, -1, 513)
     assert [m.memory[name] for name in ("speed", "score", "points", "other")] == [-3, 1000, 1, 7]
     assert m.memory.value("points")[1].y == m.memory["points[1].y"] == 513
@@ -96,3 +96,11 @@ def test_vram_is_read_after_a_command_has_finished():
         m.call("WRTVDP", c=register, b=value)
     m.advance(cycle=m.cycles + 1000)
     assert m.vram[0] == 0x77
+
+
+def test_a_byte_a_word_and_a_slice_reach_to_the_last_address():
+    m = machine(lines("ret | ram | first: | ds 1 | last: | ds 1 | endram"), model="msx1")
+    m.memory.set_word(0xFFFE, 0x0201)
+    assert (m.memory[0xFFFF], m.memory.word(0xFFFE), m.vram[0x3FFF]) == (2, 0x0201, m.vram[0x3FFE])
+    with pytest.raises(UsageError, match="2 bytes are more than 'last' holds, which is 1"):
+        m.memory["last"] = b"ab"

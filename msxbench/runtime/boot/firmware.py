@@ -17,7 +17,7 @@ from msxbench.msx.memory import BANK_SIZE, PAGE_SIZE, Slot
 from msxbench.msx.models import GENERATIONS, MODELS, Model
 from msxbench.program import Program
 from msxbench.project.targets import assemble
-from msxbench.runtime.boot.kept import kept
+from msxbench.runtime.kept import kept
 
 DI, JP = 0xF3, 0xC3
 

@@ -23,12 +23,12 @@ from msxbench.msx.memory import Slot
 from msxbench.msx.models import GENERATIONS, MODELS, MSX1, MSX2, MSX2_PLUS, Model
 from msxbench.program import Program
 from msxbench.runtime.boot import firmware
-from msxbench.runtime.boot.kept import kept
 from msxbench.runtime.boot.mapper_clues import read_clues
 from msxbench.runtime.boot.media import Medium, disk_beside, has_drive, medium_of
 from msxbench.runtime.choosing.records import model_of
 from msxbench.runtime.choosing.trials import play, trial_board, try_mappers
 from msxbench.runtime.dos.starting import has_own_boot_code, loader_needs_msx2_plus
+from msxbench.runtime.kept import kept
 from msxbench.runtime.system import Setup
 
 _CARTRIDGE_SLOTS = [Slot(1), Slot(2), *(Slot(n, subslot) for n in (1, 2) for subslot in range(4))]

@@ -10,6 +10,7 @@ from msxbench.msx.memory import BDOS, PAGE_SIZE, WORK_AREA
 from msxbench.msx.work_area import HIMEM
 from msxbench.program import Program
 from msxbench.project.targets import assemble
+from msxbench.runtime.kept import kept
 
 PROGRAM_START = 0x0100
 BOOT_SECTOR, BOOT_ENTRY = 0xC000, 0xC01E
@@ -33,7 +34,7 @@ DOS_ROM = b"AB\x38\x40" + DISK_ROM[4:0x38] + _TO_TEXT_SCREEN + DISK_ROM[0x40:]
 
 @cache
 def resident() -> Program:
-    return assemble(BUNDLED / "disk" / "resident.asm")
+    return kept("drive", lambda: assemble(BUNDLED / "disk" / "resident.asm"))
 
 
 def code_between(start: int, stop: int) -> bytes:

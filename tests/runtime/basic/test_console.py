@@ -68,8 +68,8 @@ def test_time_counts_frames_from_where_it_is_set():
 
 def test_sound_sets_registers_but_not_the_directions_of_the_ports():
     read = "OUT&HA0,{}:{}=INP(&H1A2)".format
-    m = run(f"SOUND 0,255:SOUND 7,&H7F:SOUND 13,9:{read(0, 'A')}:{read(7, 'B')}:{read(13, 'C')}")
-    assert values(m) == {"A": 255, "B": 0xBF, "C": 9}
+    m = run(f"SOUND 0,255:SOUND 7,&H42:SOUND 13,9:{read(0, 'A')}:{read(7, 'B')}:{read(13, 'C')}")
+    assert values(m) == {"A": 255, "B": 0x82, "C": 9}
 
 
 def test_beep_is_the_bioss():
@@ -88,7 +88,7 @@ def test_wait_ends_when_a_bit_differs_from_the_inverted_ones(arguments, waits):
     ("statement", "least", "most"),
     [
         ('KEY 0,""', 1, 10),
-        ("A$=INPUT$(0)", 1, 255),
+        ("A$=INPUT$(256)", 1, 255),
         ("A=STICK(3)", 0, 2),
         ("A=STRIG(5)", 0, 4),
         ("SOUND 14,0", 0, 13),

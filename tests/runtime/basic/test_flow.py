@@ -20,6 +20,7 @@ from tests.runtime.basic.rig import finish, loader, mistake, progress, run, valu
         ("FOR I=1 TO 2:FOR J=1 TO 2:S=S+1:NEXT J,I", {"I": 3, "J": 3, "S": 4}),
         ("FOR I=1 TO 2:FOR J=1 TO 9:S=S+1:NEXT I", {"I": 3, "J": 1, "S": 2}),
         ("FOR I=1 TO 9:FOR J=1 TO 9:FOR I=1 TO 2:NEXT", {"I": 3, "J": 1}),
+        ("FOR I=1 TO 2:IF I=1 THEN FOR J=1 TO 9:NEXT I ELSE NEXT", {"I": 3, "J": 1}),
         ("IF 0 THEN A=1 ELSE IF 2 THEN B=1 ELSE C=1", {"B": 1}),
         ("1 GOSUB 2:B=A:END:C=1\n2 FOR A=5 TO 9:RETURN", {"A": 5, "B": 5}),
         ("1 ON 0 GOTO 3:ON 2 GOTO 3:ON 1 GOSUB 3,9:ON 2 GOTO 9,4\n3 A=A+1:RETURN\n4 END", {"A": 1}),
@@ -39,8 +40,8 @@ def test_rnd_repeats_for_zero_and_starts_anew_for_a_negative_seed():
     def after(seed):  # the generator of Numerical Recipes
         return (seed * 1664525 + 1013904223) % 2**32
 
-    found = values(run("A=RND(1):B=RND(0):C=RND(.5):D=RND(-3)"))
-    seeds = after(1), after(1), after(after(1)), after(3000)
+    found = values(run("A=RND(1):B=RND(0):C=RND(.5):D=RND(-5000000)"))
+    seeds = after(1), after(1), after(after(1)), after(5_000_000_000)
     assert list(found.values()) == [seed / 2**32 for seed in seeds]
 
 
@@ -112,3 +113,13 @@ def test_a_damaged_state_is_refused(change, message):
     basic = loader("END").system.basic
     with pytest.raises(ValueError, match=message):
         basic.load({"progress": change, "loads": []})
+
+
+def test_a_loader_stops_no_run_and_enters_the_bios_as_a_call_would():
+    m = loader("BEEP:DEFUSR=&H41:A=USR(0)")
+    m.system.start()
+    m.advance(cycle=m.cycles + 1)
+    start, r = m.cycles, m.registers.r
+    assert m.advance(cycle=start + 1) is False
+    assert (m.registers.pc, m.cycles - start, (m.registers.r - r) % 128) == (0xC0, 18, 1)
+    assert m.advance(m.frame + 10) is False and m.system.basic.is_over

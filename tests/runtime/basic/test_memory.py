@@ -5,7 +5,7 @@ import struct
 import pytest
 
 from msxbench import Machine, MsxbenchError, Program
-from tests.runtime.basic.rig import bload, mistake, run, values
+from tests.runtime.basic.rig import bload, loader, mistake, run, values
 from tests.runtime.dos.rig import with_disk
 
 # inc (C100h), ld (C102h),sp and ret
@@ -132,3 +132,10 @@ def test_a_lone_file_has_the_stack_of_a_drive_where_one_would_fit(size, has_driv
     m.run_until(0xE000)
     layout = m.registers.sp, m.memory.word(HIMEM), m.memory.word(MEMSIZ)
     assert (layout == (0xDB91, 0xDE79, 0xDC61)) == has_drive
+
+
+def test_a_call_waits_for_the_loaders_first_code_and_then_lets_it_run_on():
+    m = loader('1 BLOAD"A",R\n2 A=1', {"A": bload(0xC000, COUNT)})
+    m.call(0xC008)
+    assert (m.registers.pc, values(m)) == (0xC000, {})
+    assert m.advance(m.frame + 2) is False and values(m) == {"A": 1}

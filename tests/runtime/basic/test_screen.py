@@ -59,7 +59,8 @@ def test_color_keeps_what_is_left_out():
 def test_the_palette_is_set_renewed_and_restored():
     # Its copy in screen 1 is at 2020h. Colour 3 starts as red 3, green 7, blue 3.
     look = "{0}R=VPEEK(&H2026):{0}G=VPEEK(&H2027)".format
-    text = f"SCREEN 1:COLOR=(3,1,,6):{look('A')}:COLOR=(3,,2):{look('B')}:COLOR=NEW:{look('C')}"
+    text = f"SCREEN 1:COLOR=(3,1,,6):{look('A')}:COLOR=(3,,2):COLOR=(3,1):{look('B')}"
+    text += f":COLOR=NEW:{look('C')}"
     m = on_msx2(f"{text}:VPOKE&H2020,&H77:VPOKE&H2021,7:COLOR=RESTORE:COLOR 0,0,0:VDP(9)=&H28")
     assert list(values(m).values()) == [0x16, 7, 0x16, 2, 0x33, 7]
     m.run_frames(2)
@@ -184,3 +185,19 @@ def test_a_mistake_on_an_msx1_is_named(statement, message):
 def test_a_mistake_on_an_msx2_is_named(statement, message):
     files = {"C": b"\1\0\1\0\0", "CUT": b"\3\0\1\0\0", "TINY": b"\1"}
     assert mistake(statement, files, "msx2").startswith(message)
+
+
+def test_a_new_screen_has_the_usual_palette():
+    m = on_msx2("COLOR=(15,0,0,0):COLOR 15,15,15:SCREEN 3")
+    m.run_frames(2)
+    assert m.screen().min() == 255
+
+
+def test_sprite_patterns_go_where_register_6_says():
+    m = run('VDP(6)=3:SPRITE$(255)="A"')
+    assert m.vram[3 * 0x800 + 255 * 8] == ord("A")
+
+
+def test_base_sets_up_the_screen_that_is_showing():
+    m = run("SCREEN 2:BASE(10)=&H1C00")
+    assert (m.board.vdp.registers[0], m.board.vdp.registers[2]) == (2, 7)

@@ -113,11 +113,12 @@ def test_another_build_of_the_bios_takes_its_place_under_the_watches():
     assert m.call("SNSMAT", a=8).a == 0xFF
     data = bytearray(ours.main.data)
     data[0x141:0x144] = b"\x3e\x07\xc9"  # ld a,7; ret
-    data[0x3000] = 0xC9
+    data[0x3000:0x3004] = b"\x3a\0\0\xc9"  # ld a,(0); ret
     other = Program(bytes(data), symbols={**ours.main.symbols, "new": 0x3000})
     before = m.identity
     m.board.watch.execute(hits.append).add("bios", 0x141)
+    m.board.watch.read(lambda address, value: hits.append(address)).add("bios", 0)
     m.system.use_firmware(ours._replace(main=other, filler=()))
     assert (m.call("SNSMAT", a=8).a, hits, m.board.parts.bios) == (7, [0x141], data)
-    assert m.call("new", a=1).a == 1
+    assert (m.call("new").a, hits) == (0xF3, [0x141, 0])
     assert m.identity["bios_sha1"] != before["bios_sha1"]

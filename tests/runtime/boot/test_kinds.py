@@ -64,10 +64,11 @@ def test_source_that_starts_with_cp_is_bare_code_and_no_bload_file():
         (header(0x4003), 0x4003),
         (header(0x60FF).ljust(8 * KB), 0x60FF),  # where a small ROM repeats
         (header(0xC000).ljust(16), 0xC000),
+        (header(0x4010).ljust(24 * KB), 0x4010),
         (header(0x4010).ljust(16 * KB) + header(0x8010).ljust(16 * KB), 0x4010),
         (header(0x0010).ljust(16 * KB) + header(0x4020).ljust(32 * KB), 0x4020),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_the_start_of_a_cartridge(data, init):
     assert medium(data, mapper="plain").init == init

@@ -5,9 +5,11 @@ from types import SimpleNamespace
 import pytest
 
 from msxbench import Machine, MsxbenchError, Program
+from msxbench.disks.folders import image_of_files
 from msxbench.errors import MachineWarning, UsageError
 from msxbench.msx.memory import Slot
 from msxbench.msx.models import MODELS, MSX1, MSX2
+from msxbench.runtime.boot.media import Medium, medium_of
 from msxbench.runtime.choosing import choices
 from msxbench.runtime.choosing.choices import MachineOptions, change, choose
 from msxbench.runtime.choosing.records import model_of
@@ -174,3 +176,44 @@ def test_a_record_must_describe_a_machine(base, fields, mistake):
 def test_every_device_may_be_had_at_once():
     record = MODELS["msx2+"]._replace(name="mine")
     assert model_of(record) is record
+
+
+def test_a_model_with_just_enough_ram_and_its_first_free_slot_will_do():
+    choices._require_ram(DOS_PROGRAM, Medium("disk", b"", "", 0, disk=b""), MODELS["msx1-16k"])
+    choices._require_ram(DOS_PROGRAM, Medium("bload", b"", "", 0, ((0xE000, b""),)), SMALL)
+    assert choices._cartridge_slot(MSX1, None) == Slot(1)
+
+
+@pytest.mark.parametrize(("text", "model"), [(b"1 SCREEN 12", "msx2+"), (b"1 SCREEN 8", "msx2")])
+def test_a_disk_gets_the_model_that_its_loader_asks_for(text, model):
+    disk = Program(image_of_files({"AUTOEXEC.BAS": text}), name="a.dsk")
+    assert choices._model_needed(medium_of(disk, None))[0].name == model
+
+
+def test_a_trial_is_run_only_where_the_bytes_give_a_reason(monkeypatch):
+    def trials_of(data, name="program"):
+        tried = []
+        monkeypatch.setattr(
+            choices, "_trial", lambda _, *what: tried.append((what[0].name, what[1]))
+        )
+        choices._model_needed.__wrapped__(medium_of(Program(data, name=name), "plain"))
+        return tried
+
+    assert trials_of(HEADER + LOOP) == trials_of(LOOP, "a.com") == []
+    assert trials_of(HEADER + ASKS) == [("msx2", 600)]
+    assert trials_of(HEADER + b"MSX" + ASKS) == [("msx2", 600), ("msx1", 60)]
+    assert trials_of(image_of_files({"A.COM": b"\x32\xff\xff"}), "a.dsk") == [("msx2", 64)]
+
+
+def test_only_page_2_in_slot_3_0_counts_as_missing_ram():
+    def misses(primary, secondary):
+        slots = SimpleNamespace(primary=primary, secondary=[0, 0, 0, secondary])
+        return choices._misses_ram(SimpleNamespace(slots=slots))
+
+    assert [misses(0x30, 0xCF), misses(0x60, 0), misses(0x30, 0x10)] == [True, False, False]
+
+
+def test_a_like_machine_keeps_a_mapper_that_was_asked_for():
+    first = setup_of(HEADER + LOOP, mapper="ascii8")
+    assert change(first, MachineOptions()).medium.mapper == "ascii8"
+    assert change(first, MachineOptions(mapper="konami")).medium.mapper == "konami"

@@ -115,6 +115,11 @@ def test_a_trial_ends_after_a_thousand_writes():
     assert trial("ascii8", "320070 18fb")._writes == 1001
 
 
+def test_a_bank_is_looked_at_only_the_first_time_that_it_is_chosen():
+    code = write(0x7800, 5), write(0x7000, 5), write(0x7800, 5), read(0x8000)
+    assert trial("ascii8", *code).useful_choices == {(2, 5)}
+
+
 def outcome(mapper, useful=0, written=(), has_crashed=False):
     found = MapperTrial.__new__(MapperTrial)
     found.mapper, found.has_crashed, found.uses_sram = mapper, has_crashed, False

@@ -1,4 +1,4 @@
-"""The slow parts of a start, kept in the user's cache folder: BIOSes, and what trials showed."""
+"""The slow parts of a start, kept in the user's cache folder: our own code, and trials' results."""
 
 import hashlib
 import os
@@ -12,7 +12,7 @@ from typing import TypeVar, cast
 from msxbench.errors import MsxbenchError
 from msxbench.files import BUNDLED, cache_folder, write_file
 
-_PACKAGE = Path(__file__).parents[2]
+_PACKAGE = Path(__file__).parents[1]
 _SEAL_SIZE = hashlib.sha1().digest_size
 
 T = TypeVar("T")
@@ -22,7 +22,7 @@ T = TypeVar("T")
 def _installation() -> bytes:
     """Changes with any file that something kept could be made from, or by."""
     stamps = []
-    for top in _PACKAGE, BUNDLED / "bios", BUNDLED / "lib":
+    for top in _PACKAGE, BUNDLED / "bios", BUNDLED / "disk", BUNDLED / "lib":
         for folder, folders, names in os.walk(top):
             folders[:] = [name for name in folders if name != "__pycache__"]
             for name in names:

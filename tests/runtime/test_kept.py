@@ -1,8 +1,11 @@
 """The built-in BIOS is assembled once, and a cache that is stale or damaged does no harm."""
 
+import os
+
 import pytest
 
-from msxbench.runtime.boot import firmware, kept
+from msxbench.runtime import kept
+from msxbench.runtime.boot import firmware
 
 
 @pytest.fixture(autouse=True)
@@ -22,8 +25,8 @@ def test_a_result_serves_only_its_own_subject():
 
 
 def test_the_kept_bios_is_the_assembled_one():
-    made = kept.kept("msx2", lambda: firmware._assemble(1, 60, 0x8000, False))
-    again = kept.kept("msx2", list)
+    made = kept.kept("msx1", lambda: firmware._assemble(0, 60, 0x8000, False))
+    again = kept.kept("msx1", list)
     assert (again.sha1, again.filler) == (made.sha1, made.filler)
     assert list(again.main.placed) == list(made.main.placed)
 
@@ -47,3 +50,21 @@ def test_a_damaged_file_is_made_again(folder):
 def test_a_cache_that_cannot_be_written_is_done_without(folder):
     folder.write_text("a file")
     assert [kept.kept("a", lambda n=n: n) for n in (1, 2)] == [1, 2]
+
+
+def test_only_sources_count_as_the_installation(tmp_path, monkeypatch):
+    monkeypatch.setattr(kept, "BUNDLED", tmp_path)
+    monkeypatch.setattr(kept, "_PACKAGE", tmp_path)
+    stamps = []
+    for folder in "one", "__pycache__", "two":
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "file").touch()
+        stamps.append(kept._installation.__wrapped__())
+    assert stamps[0] == stamps[1] != stamps[2]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
+def test_the_folder_is_the_users_own_and_takes_many_results(folder):
+    kept.kept("a", list), kept.kept("b", list)
+    assert (folder / "starts").stat().st_mode & 0o777 == 0o700
+    assert len(list((folder / "starts").iterdir())) == 2
