@@ -87,7 +87,6 @@ def test_sram_starts_blank_and_survives_a_reset(mapper, select):
     assert Machine(rom, mapper=mapper).sram[5] == 0xFF
 
 
-@pytest.mark.needs("openmsx")
 @pytest.mark.parametrize(
     ("mapper", "banks"),
     [
@@ -97,7 +96,7 @@ def test_sram_starts_blank_and_survives_a_reset(mapper, select):
         *(("ascii16", 16), ("ascii16", 36), ("ascii16", 512), ("ascii16-sram", 16)),
     ],
 )
-def test_random_bank_switches_show_what_openmsx_shows(mapper, banks):
+def test_random_bank_switches_show_what_openmsx_shows(mapper, banks, peer):
     rng = random.Random(banks)
     places = [page << 11 for page in range(32)]
     values = [0, 1, 2, 3, 0x10, 0x3F, banks & 255]
@@ -113,14 +112,15 @@ def test_random_bank_switches_show_what_openmsx_shows(mapper, banks):
     rom = numbered_rom(banks)
     reads = " ".join(f"[debug read memory {address}]" for address in probes)
     steps = (f"debug write memory {at} {value}\nnote seen {reads}\n" for at, value in writes)
-    theirs = openmsx.run(PPI_ON + "port_out 0xA8 0x55\n" + "".join(steps), rom=rom, mapper=mapper)
+    script = PPI_ON + "port_out 0xA8 0x55\n" + "".join(steps)
+    theirs = peer(script, lambda: openmsx.run(script, rom=rom, mapper=mapper).numbers("seen"))
 
     m, ours = Machine(rom, mapper=mapper, model="msx1"), []
     m.board.slots.select(0x55)
     for address, value in writes:
         m.board.slots.poke(address, bytes([value]))
         ours.append([m.memory[probe] for probe in probes])
-    assert ours == theirs.numbers("seen")
+    assert ours == theirs
 
 
 @pytest.mark.needs("openmsx")

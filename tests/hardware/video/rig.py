@@ -1,5 +1,7 @@
 """A VDP without a CPU, and port accesses that are made on it and on openMSX at the same cycles."""
 
+import zlib
+
 import numpy as np
 
 from msxbench.hardware.device import Clock
@@ -121,6 +123,10 @@ proc irq {} {
 """
 
 
+def checksums(data, size):
+    return [zlib.crc32(data[start : start + size]) for start in range(0, len(data), size)]
+
+
 class Script(Program):
     """Steps for openMSX, whose CPU idles. `check` repeats them here and compares all along."""
 
@@ -129,6 +135,7 @@ class Script(Program):
         self.label = ""
         self._steps = []
         self._inputs = {}
+        self._summaries = {}  # by name, what to keep of a picture or of VRAM
         self._pictures = False
 
     def _add(self, tcl, repeat):
@@ -182,12 +189,11 @@ class Script(Program):
 
     def compare_vram(self):
         name = f"vram{len(self._steps)}"
+        self._summaries[name] = lambda output: checksums(output[name], 0x4000)
 
         def repeat():
             self.rig.vdp.sync()
-            ours = np.frombuffer(bytes(self.rig.vdp.vram), np.uint8)
-            wrong = (ours != np.frombuffer(self._output[name], np.uint8)).nonzero()[0]
-            assert not len(wrong), f"{len(wrong)} bytes of VRAM differ, from {wrong[0]:X}h"
+            assert checksums(self.rig.vdp.vram, 0x4000) == self._answers[name], "VRAM, by 16 KB"
 
         self._add(f"keep {name} [whole VRAM]", repeat)
 
@@ -207,26 +213,31 @@ class Script(Program):
         name = f"shot{len(self._steps)}"
         self._pictures = True
 
+        def summary(picture):
+            data = np.ascontiguousarray(picture).tobytes()
+            return checksums(data, picture[0].size * (1 if lines_off else 64))
+
         def repeat():
             ours = draw(self.rig.vdp)
-            theirs = self._output.picture(name, ours.shape[1])
-            assert ours.shape == theirs.shape
-            wrong = (ours != theirs).any(axis=(1, 2)).nonzero()[0]
-            assert len(wrong) <= lines_off, f"lines {wrong.tolist()} differ"
+            bands = zip(summary(ours), self._answers[name][str(ours.shape[1])], strict=True)
+            wrong = [number for number, (one, other) in enumerate(bands) if one != other]
+            assert len(wrong) <= lines_off, f"bands {wrong} of the picture differ"
 
+        widths = [256] if self.model == "msx1" else [256, 512]
+        self._summaries[name] = lambda out: {str(w): summary(out.picture(name, w)) for w in widths}
         self._add(f"shot {name}", repeat)
 
-    def check(self):
+    def check(self, peer):
         tcl = _PRELUDE + "now\n" + "\n".join(step[0] for step in self._steps)
-        self._output = openmsx.run(
-            tcl,
-            model=self.model,
-            hz=self.hz,
-            pictures=self._pictures,
-            inputs=self._inputs,
-            timeout=4,
-        )
-        self._log = iter(self._output.numbers("log"))
+
+        def ask():
+            machine = {"model": self.model, "hz": self.hz, "pictures": self._pictures}
+            output = openmsx.run(tcl, **machine, inputs=self._inputs, timeout=4)
+            answers = {name: summary(output) for name, summary in self._summaries.items()}
+            return answers | {"log": output.numbers("log")}
+
+        self._answers = peer(tcl, ask)
+        self._log = iter(self._answers["log"])
         self.rig = Rig(self.model, self.hz, at_vsync=True)
         self.rig.vdp.record_picture = self._pictures
         self._catch_up()

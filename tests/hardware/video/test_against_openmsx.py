@@ -24,8 +24,6 @@ from tests.hardware.video.rig import (
     Script,
 )
 
-pytestmark = pytest.mark.needs("openmsx")
-
 MSX1_SCREENS = [("msx1", screen) for screen in "0123"]
 ALL_SCREENS = MSX1_SCREENS + [("msx2", screen) for screen in SCREENS]
 SPRITE_SCREENS = [("msx1", "2"), ("msx2", "1"), ("msx2", "4"), ("msx2", "5"), ("msx2", "8")]
@@ -45,7 +43,7 @@ def sprite_status(script):
 
 
 @pytest.mark.parametrize(("model", "screen"), ALL_SCREENS)
-def test_random_vram_gives_the_same_pixels_and_flags(model, screen):
+def test_random_vram_gives_the_same_pixels_and_flags(model, screen, peer):
     rng = cases.generator(model, screen)
     script = start(rng, model, screen, hz=50 if screen == "1" else 60)
     for case in range(cases.count(4)):
@@ -71,10 +69,10 @@ def test_random_vram_gives_the_same_pixels_and_flags(model, screen):
         script.compare_picture()
         sprite_status(script)
         script.wait(21 * LINE)
-    script.check()
+    script.check(peer)
 
 
-def test_the_undocumented_modes_and_the_blank_screen():
+def test_the_undocumented_modes_and_the_blank_screen(peer):
     rng = cases.generator("undocumented")
     script = start(rng, "msx1", "2")
     script.register(7, 0xF4)
@@ -86,11 +84,11 @@ def test_the_undocumented_modes_and_the_blank_screen():
         script.compare_picture()
         script.status()
         script.compare_vram()
-    script.check()
+    script.check(peer)
 
 
 @pytest.mark.parametrize(("model", "screen"), SPRITE_SCREENS)
-def test_sprite_flags_at_any_moment_while_the_tables_change(model, screen):
+def test_sprite_flags_at_any_moment_while_the_tables_change(model, screen, peer):
     rng = cases.generator("flags", model, screen)
     script = start(rng, model, screen)
     attributes, _, patterns = SPRITE_TABLES[screen]
@@ -109,11 +107,11 @@ def test_sprite_flags_at_any_moment_while_the_tables_change(model, screen):
                 script.out(DATA, *rng.randbytes(8))
             else:
                 sprite_status(script)
-    script.check()
+    script.check(peer)
 
 
 @pytest.mark.parametrize("model", ["msx1", "msx2"])
-def test_any_bytes_on_the_ports_leave_the_same_vram_and_registers(model):
+def test_any_bytes_on_the_ports_leave_the_same_vram_and_registers(model, peer):
     rng = cases.generator("ports", model)
     script = start(rng, model, "2")
     for case in range(cases.count(30)):
@@ -143,10 +141,10 @@ def test_any_bytes_on_the_ports_leave_the_same_vram_and_registers(model):
             script.wait(2 * LINE)
             script.register(8, 0x08)
     script.compare_vram()
-    script.check()
+    script.check(peer)
 
 
-def test_the_beam_raises_its_flags_and_interrupts_at_the_same_cycles():
+def test_the_beam_raises_its_flags_and_interrupts_at_the_same_cycles(peer):
     rng = cases.generator("beam")
     script = start(rng, "msx2", "5")
     script.register(8, 0x0A)
@@ -169,12 +167,12 @@ def test_the_beam_raises_its_flags_and_interrupts_at_the_same_cycles():
                 script.compare_irq()
                 # With the interrupt off, openMSX's FH does not follow R#18 until the next frame.
                 script.status(rng.randrange(3) if case % 3 else rng.choice([0, 2]))
-    script.check()
+    script.check(peer)
 
 
 @pytest.mark.parametrize("interrupt", [0x00, 0x10])
 @pytest.mark.parametrize("screen", ["5", "80 columns"])
-def test_the_line_flag_cycle_by_cycle(screen, interrupt):
+def test_the_line_flag_cycle_by_cycle(screen, interrupt, peer):
     script = Script("msx2")
     script.screen(screen)
     script.register(0, SCREENS[screen][0] | interrupt)
@@ -187,11 +185,11 @@ def test_the_line_flag_cycle_by_cycle(screen, interrupt):
             script.compare_irq()
             script.status(1)
             script.status(2)
-    script.check()
+    script.check(peer)
 
 
 @pytest.mark.parametrize(("model", "screen"), [("msx1", "2"), ("msx2", "4"), ("msx2", "5")])
-def test_changes_in_mid_frame_show_on_the_same_lines(model, screen):
+def test_changes_in_mid_frame_show_on_the_same_lines(model, screen, peer):
     rng = cases.generator("split", model, screen)
     script = start(rng, model, screen)
     attributes, _, patterns = SPRITE_TABLES[screen]
@@ -228,7 +226,7 @@ def test_changes_in_mid_frame_show_on_the_same_lines(model, screen):
             rng.choice(changes)()
         script.finish_frame()
         script.compare_picture()
-    script.check()
+    script.check(peer)
 
 
 def after_command(script, code):
@@ -239,7 +237,7 @@ def after_command(script, code):
 
 
 @pytest.mark.parametrize("screen", "5678")
-def test_random_commands_leave_the_same_vram_and_end_at_the_same_cycle(screen):
+def test_random_commands_leave_the_same_vram_and_end_at_the_same_cycle(screen, peer):
     rng = cases.generator("commands", screen)
     script = start(rng, "msx2", screen)
     for case in range(cases.count(75)):
@@ -260,10 +258,10 @@ def test_random_commands_leave_the_same_vram_and_end_at_the_same_cycle(screen):
         script.status(0)
         if case % 25 == 24:
             script.compare_vram()
-    script.check()
+    script.check(peer)
 
 
-def test_commands_that_are_disturbed_in_mid_flight():
+def test_commands_that_are_disturbed_in_mid_flight(peer):
     rng = cases.generator("disturbed")
     script = start(rng, "msx2", "5")
 
@@ -293,11 +291,11 @@ def test_commands_that_are_disturbed_in_mid_flight():
         script.compare_registers()
         if case % 10 == 9:
             script.compare_vram()
-    script.check()
+    script.check(peer)
 
 
 @pytest.mark.parametrize("screen", "5678")
-def test_transfers_to_and_from_the_cpu(screen):
+def test_transfers_to_and_from_the_cpu(screen, peer):
     rng = cases.generator("transfers", screen)
     script = start(rng, "msx2", screen)
     for case in range(cases.count(30)):
@@ -319,10 +317,10 @@ def test_transfers_to_and_from_the_cpu(screen):
         script.register(46, STOP)
         if case % 10 == 9:
             script.compare_vram()
-    script.check()
+    script.check(peer)
 
 
-def test_a_command_shows_as_far_as_it_has_got_when_the_beam_passes():
+def test_a_command_shows_as_far_as_it_has_got_when_the_beam_passes(peer):
     rng = cases.generator("race")
     script = start(rng, "msx2", "5")
     for code in HMMV, HMMM, LMMM:
@@ -332,10 +330,10 @@ def test_a_command_shows_as_far_as_it_has_got_when_the_beam_passes():
             script.compare_picture(lines_off=2)
         script.wait_for_command(every=5000)
         script.finish_frame()
-    script.check()
+    script.check(peer)
 
 
-def test_the_vertical_retrace_flag_cycle_by_cycle():
+def test_the_vertical_retrace_flag_cycle_by_cycle(peer):
     script = Script("msx2")
     script.screen("5")
     for phase in range(8):
@@ -343,4 +341,4 @@ def test_the_vertical_retrace_flag_cycle_by_cycle():
         script.wait(69 * LINE - 60 + phase)  # it drops one line before the picture starts
         for _ in range(15):
             script.status(2)
-    script.check()
+    script.check(peer)

@@ -10,14 +10,12 @@ from tests.hardware.video.rig import HMMV, LINE, LMMM, PALETTE, Rig, Script
 YJK, YJK_WITH_PALETTE = 0x08, 0x18
 
 
-@pytest.mark.slow
-@pytest.mark.needs("openmsx")
 @pytest.mark.parametrize(
     ("screen", "colors"),
     [(screen, 0) for screen in ("0", "1", "2", "3", "80 columns", "4", "5", "6", "7", "8")]
     + [("8", YJK), ("8", YJK_WITH_PALETTE), ("7", YJK)],
 )
-def test_scrolled_random_vram_gives_openmsxs_pixels(screen, colors):
+def test_scrolled_random_vram_gives_openmsxs_pixels(screen, colors, peer):
     rng = cases.generator("msx2+", screen)
     script = Script("msx2+")
     script.screen(screen)
@@ -39,12 +37,10 @@ def test_scrolled_random_vram_gives_openmsxs_pixels(screen, colors):
         script.compare_picture()
         script.wait(21 * LINE)
     script.compare_registers()
-    script.check()
+    script.check(peer)
 
 
-@pytest.mark.slow
-@pytest.mark.needs("openmsx")
-def test_commands_work_in_a_tiled_screen_as_in_openmsx():
+def test_commands_work_in_a_tiled_screen_as_in_openmsx(peer):
     script = Script("msx2+")
     script.screen("2")
     script.finish_frame()
@@ -55,7 +51,7 @@ def test_commands_work_in_a_tiled_screen_as_in_openmsx():
     script.command(LMMM, 3, sx=9, sy=2, dx=31, dy=40, nx=50, ny=7)
     script.wait_for_command(200)
     script.compare_vram()
-    script.check()
+    script.check(peer)
 
 
 def picture(screen, vram, **registers):
