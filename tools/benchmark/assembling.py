@@ -12,7 +12,7 @@ from pathlib import Path
 
 from msxbench import assemble
 from msxbench.assembler.dialects import NAMES, OURS
-from tools.benchmark.rows import Row, best_of, require_same
+from tools.benchmark.rows import Figure, Row, best_of, require_same
 
 LINES = 16_000
 _ROUTINE = 40  # lines
@@ -50,11 +50,36 @@ _STATEMENTS = (
     "db {byte},{byte2},{offset},{constant}",
     "dw {routine},{word}",
 )
+MACROS = """
+set_vdp: macro register,value
+        ld a,value
+        out (99h),a
+        ld a,register+128
+        out (99h),a
+        endm
+copy:   macro source,target,count
+        ld hl,source
+        ld de,target
+        ld bc,count
+        ldir
+        endm
+delay:  macro count
+        ld b,count
+.again: djnz .again
+        endm
+border: macro shade
+        if shade > 15
+        set_vdp 7,shade/16
+        else
+        set_vdp 7,shade
+        endif
+        endm
+"""
 
 
-def _lines(total: int) -> Iterator[str]:
+def _lines(total: int, seed: int) -> Iterator[str]:
     """A game's mix of instructions, labels and comments, with references in both directions."""
-    pick = random.Random(80)
+    pick = random.Random(seed)
     yield from (f"LIMIT_{n}: equ {n}" for n in range(200))
     yield from (f"variable_{n}: equ {0xC000 + 2 * n}" for n in range(400))
     routines = (total - 600) // _ROUTINE
@@ -83,15 +108,30 @@ def _lines(total: int) -> Iterator[str]:
             yield f"{label}\t{statement}{comment}"
 
 
-def source(dialect: str, lines: int = LINES) -> str:
+def source(dialect: str, lines: int = LINES, seed: int = 80) -> str:
     """The same program in any dialect. pyz80 and pasmo both read that of "pasmo"."""
-    text = "\n".join(_lines(lines)) + "\n"
+    text = "\n".join(_lines(lines, seed)) + "\n"
     if dialect == "sdas":
         text = re.sub(r"\t(db|dw|org) ", r"\t.\1 ", text).replace(": equ", " =")
         return "\t.area _MAIN (ABS)\n" + re.sub(r"\((i[xy])\+(\d+)\)", r"\2(\1)", text)
     if dialect in ("asmsx", "zma"):
         text = text.replace("(", "[").replace(")", "]").replace(": equ", " equ")
     return text.replace("#", "")
+
+
+def macro_uses(lines: int, seed: int = 80) -> str:
+    """Lines that each use one of `MACROS`."""
+    pick, text = random.Random(seed), []
+    for number in range(lines):
+        uses = (
+            f"set_vdp {pick.randrange(8)},{pick.randrange(256)}",
+            f"copy part_{pick.randrange(0, lines, 20)},{pick.randrange(65536)},{number}",
+            f"delay {pick.randrange(256)}",
+            f"border {pick.randrange(256)}",
+        )
+        label = "" if number % 20 else f"part_{number}:"
+        text.append(f"{label}\t{pick.choice(uses)}\n")
+    return "".join(text)
 
 
 def _run(program: str, *arguments: object) -> None:
@@ -124,7 +164,16 @@ def _rebuild(folder: Path) -> Row:
     return Row("rebuild after a one-line edit", LINES / ours, LINES / theirs, "lines/s", "pasmo", 1)
 
 
-def rows() -> Iterator[Row]:
+def _unmarked_macros(folder: Path) -> Figure:
+    path = folder / "macros.asm"
+    path.write_text(MACROS + macro_uses(6000))
+    words = "msxbench", "build", path, "-o", folder / "ours.bin"
+    named = best_of(3, lambda: _run(*words, "--dialect", OURS))
+    unnamed = best_of(3, lambda: _run(*words))
+    return Figure("6,000 uses of macros, with no dialect named, take", unnamed / named, "× as long")
+
+
+def rows() -> Iterator[Row | Figure]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "peer.asm").write_text(source("pasmo"))
@@ -133,3 +182,4 @@ def rows() -> Iterator[Row]:
         for dialect in (None, *NAMES):
             yield _whole_process(folder, dialect, theirs)
         yield _rebuild(folder)
+        yield _unmarked_macros(folder)
