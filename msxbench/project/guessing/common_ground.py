@@ -114,12 +114,13 @@ def _are_blocks_or_calls(asm: Assembly, lines: list[str]) -> bool:
 def _has_plain_macros(asm: Assembly) -> bool:
     """Whether it makes no difference how arguments are put in, or where labels are local."""
     dialect = asm.dialect
-    reserved = {*dialect.mnemonics, *dialect.registers, *dialect.directives, *_NO_MACROS}
-    # The check of that name refuses an argument that would give other bytes if it were a value.
-    if "macro-argument" in asm.settings.severities or not reserved.isdisjoint(
-        map(folded, asm.macros)
-    ):
+    reserved = {*dialect.mnemonics, *dialect.directives, *_NO_MACROS}
+    if not reserved.isdisjoint(map(str.lower, asm.macros)):
         return False
+    # That check refuses an argument which would give other bytes as a value than as text.
+    if "macro-argument" in asm.settings.severities:
+        return False
+    reserved.update(dialect.registers)
     texts: dict[tuple[str, ...], set[str]] = defaultdict(set)  # by the parameters in force
     blocks, arguments = set(), set[str]()
     for frame in {frame_of(where) for where in asm.trail}:

@@ -48,6 +48,8 @@ def _command(folder: Path, words: str) -> float:
 
 def _commands(folder: Path) -> Iterator[tuple[str, float]]:
     for words in _COMMANDS:
+        if "--list" in words and (folder / "main.c").exists():
+            continue
         yield f"`{words.replace(' --headless', '').replace('../', '')}`", _command(folder, words)
     yield "`explore --seconds 1`", _command(folder, "explore --seconds 1 --jobs 1")
     (folder / "msxbench.toml").unlink()
