@@ -133,16 +133,17 @@ def span_of(where: Where, *tokens: str) -> Span:
     if index < 0 or not numbers[index]:
         return Span(str(path), 0)
     text = lines[numbers[index] - 1]
-    column, token = -1, next((token for token in tokens if token and token in text), "")
-    if token:
-        # Operands come first, since a token that is also the label is more likely meant there.
-        start = (
-            0 if token in (statement.label, statement.word) else max(text.find(statement.rest), 0)
-        )
-        match = re.compile(rf"(?<!\w){re.escape(token[:200])}(?!\w)").search(text, start)
-        column = match.start() if match else text.find(token)
-    length = len(token) if column >= 0 else 0
-    return Span(str(path), numbers[index], text, column + 1, length, expansion_of(frame))
+    for token in tokens:
+        if token and token in text:
+            # Operands come first, since a token that is also the label is more likely meant there.
+            is_operand = token not in (statement.label, statement.word)
+            start = max(text.find(statement.rest), 0) if is_operand else 0
+            match = re.compile(rf"(?<!\w){re.escape(token[:200])}(?!\w)").search(text, start)
+            column = match.start() if match else text.find(token)
+            return Span(
+                str(path), numbers[index], text, column + 1, len(token), expansion_of(frame)
+            )
+    return Span(str(path), numbers[index], text, 0, 0, expansion_of(frame))
 
 
 def expansion_of(frame: Frame) -> Expansion | None:
