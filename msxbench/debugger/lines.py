@@ -70,6 +70,8 @@ def _index(program: Program) -> Index:
 
 
 class Lines:
+    """Which source line an instruction comes from, and which instructions a line has."""
+
     def __init__(self, system: System) -> None:
         self._system, self._places, self.program = system, system.places, system.setup.program
         self._levels: dict[tuple[Location, Program | None], int | None] = {}

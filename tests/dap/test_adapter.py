@@ -1,281 +1,302 @@
-import base64
-import json
-import os
-import shutil
-import subprocess
-import sys
-from pathlib import Path
+"""Whole responses and events, as the protocol's specification has them."""
 
-import pytest
+from msxbench.debugger import Session
+from tests.dap.editor import TINY
 
-from msxbench.dap.wire import Request
-from tests.dap.editor import NO_DISPLAY
-from tests.debugger.game import LINE, NAME, SOURCE
+STOPPED = {"threadId": 1, "allThreadsStopped": True}
 
 
-def at(editor):
-    return NAME.get(editor.frames()[0]["line"])
+def source_of(path):
+    return {"name": path.name, "path": str(path)}
 
 
-def walk(editor, *commands, **arguments):
-    return " ".join((editor.move(command, **arguments), at(editor))[1] for command in commands)
-
-
-def stop_at(editor, source, name, **fields):
-    editor.start(source, model="msx1")
-    editor.break_at(source, LINE[name], **fields)
-    editor.move("continue")
-    editor.break_at(source)
-
-
-def test_breakpoints_steps_and_the_way_back(editor, source):
-    editor.start(source)
-    assert at(editor) == "start"
-    good, bad = editor.break_at(source, LINE["inner1"] - 1, 9999, condition="[turns] == 3")
-    assert (good["verified"], good["line"], bad["verified"]) == (True, LINE["inner1"], False)
-    stop = editor.move("continue")
-    assert (stop["reason"], stop["hitBreakpointIds"]) == ("breakpoint", [good["id"]])
-    frames = editor.frames()
-    assert [frame["name"] for frame in frames] == ["inner", "outer", "loop"]
-    assert frames[2]["source"]["path"] == str(source)
-    assert editor("stackTrace", threadId=1, startFrame=1, levels=1)["stackFrames"] == frames[1:2]
-    assert walk(editor, "next", "stepOut", "stepOut", "next", "next") == (
-        "inner2 outer4 after use1 use2"
-    )
-    assert walk(editor, *["stepBack"] * 7) == "use1 after outer4 inner2 inner1 inner outer2"
-    assert walk(editor, "stepIn", "stepIn") == "inner inner1"
-    editor("setFunctionBreakpoints", breakpoints=[{"name": "tick"}])
-    assert editor.move("reverseContinue")["reason"] == "function breakpoint"
-    assert editor.frames()[-1]["name"] == "loop (interrupted)"
-    editor("setFunctionBreakpoints", breakpoints=[])
-    assert (editor.move("reverseContinue")["reason"], at(editor)) == ("entry", "start")
-
-
-def test_variables_and_expressions(editor, source):
-    stop_at(editor, source, "inner2", condition="[turns] == 5")
-    scopes = {s["name"]: s["variablesReference"] for s in editor("scopes", frameId=1)["scopes"]}
-    shown = {
-        title: {v["name"]: v for v in editor("variables", variablesReference=number)["variables"]}
-        for title, number in scopes.items()
-    }
-    assert shown["Registers"]["b"]["value"] == "0x07 (7)"
-    assert shown["Variables"]["turns"]["value"] == "0x05 (5)"
-    assert shown["VDP"]["screen"]["value"] == "1"
-    array = shown["Variables"]["buffer"]["variablesReference"]
-    page = editor("variables", variablesReference=array, filter="indexed", start=5, count=1)
-    assert [(v["name"], v["value"]) for v in page["variables"]] == [("[5]", "0x04 (4)")]
-    assert (editor.value("b"), editor.value("hl")) == (7, editor.value("decoy"))
-    assert editor("evaluate", expression="turns")["result"] == "0x05 (5) at 0xC000"
-    assert (
-        f"game.asm:{LINE['buffer']}" in editor("evaluate", expression="who vram(1805h)")["result"]
-    )
-
-    editor("setVariable", variablesReference=scopes["Registers"], name="b", value="0x09 (7)")
-    assert editor("setExpression", expression="turns", value="b+1")["value"] == "0x0A (10)"
-    assert editor("evaluate", expression="b = 2", context="repl")["result"] == "0x02 (2)"
-    for text, context in ("b = 3", "hover"), ("b == 3", "repl"), ("b >= 3", "repl"):
-        assert editor("evaluate", expression=text, context=context)["result"] == "0x00 (0)"
-    assert "looked at" in editor.refusal("setVariable", variablesReference=6, name="R#1", value="0")
-
-
-def test_data_breakpoints_forwards_and_backwards(editor, source):
-    stop_at(editor, source, "total")
-    assert editor("dataBreakpointInfo", variablesReference=1, name="hl")["dataId"] is None
-    moves, tile, port = (
-        editor("dataBreakpointInfo", name=name)["dataId"]
-        for name in ("moves", "vram(1805h)", "port 0A9h")
-    )
-    wanted = [{"dataId": moves}, {"dataId": "memory:1:nowhere"}]
-    found = editor("setDataBreakpoints", breakpoints=wanted)["breakpoints"]
-    assert [point["verified"] for point in found] == [True, False]
-    editor("evaluate", expression="hold right", context="repl")
-    assert (editor.move("continue")["reason"], at(editor)) == ("data breakpoint", "slow")
-    assert walk(editor, "reverseContinue") == "move"
-    editor("setDataBreakpoints", breakpoints=[{"dataId": tile, "condition": "value == 4"}])
-    assert editor.move("continue")["text"] == "04h written to VRAM 0x1805"
-    editor("setDataBreakpoints", breakpoints=[{"dataId": port, "accessType": "read"}])
-    assert "read from port" in editor.move("continue")["text"]
-
-
-def test_memory_and_disassembly(editor, source):
-    stop_at(editor, source, "copied")
-
-    def read(reference, count, **more):
-        body = editor("readMemory", memoryReference=reference, count=count, **more)
-        return base64.b64decode(body.get("data", ""))
-
-    assert (read("0x4000", 2), read("copy", 2, offset=3)) == (b"AB", b"xx")
-    assert (len(read("0xFFFE", 9)), read("0", 4, offset=-8), read("0x10005", 1)) == (2, b"", b"")
-    editor("writeMemory", memoryReference="vram:0x100", data=base64.b64encode(b"hi").decode())
-    assert read("vram:0x100", 2) == b"hi"
-    assert "ROM" in editor.refusal("writeMemory", memoryReference="0x4020", data="AA==")
-
-    def listing(reference, first, count):
-        arguments = {"instructionOffset": first, "instructionCount": count}
-        return editor("disassemble", memoryReference=reference, **arguments)["instructions"]
-
-    pc = editor.frames()[0]["instructionPointerReference"]
-    lines = listing(pc, -1, 3)
-    assert [line["instruction"] for line in lines[:2]] == ["ldir", "ld a,(turns)"]
-    assert (lines[1]["address"], lines[1]["line"]) == (pc, LINE["copied"])
-    assert listing(pc, 1, 1) == lines[2:] and listing(pc, -9, 1) == listing(pc, -9, 20)[:1]
-    assert [line.get("presentationHint") for line in listing("0", -1, 2)] == ["invalid", None]
-    assert len(listing("0xFFF0", 0, 400)) == 400
-    editor("setInstructionBreakpoints", breakpoints=[{"instructionReference": pc, "offset": 3}])
-    assert (editor.move("continue")["reason"], at(editor)) == ("instruction breakpoint", "buffer")
-
-
-def test_pause_while_running_then_restart_and_disconnect(editor, source):
-    editor.start(source)
-    editor("continue", threadId=1)
-    assert (editor.news(turns=20), editor.refusal("next", threadId=1)) == ([], "notStopped")
-    assert editor.move("pause")["reason"] == "pause"
-    editor.break_at(source, LINE["count"])
-    editor("restart")
-    assert editor.event("stopped")["reason"] == "entry"
-    assert walk(editor, "continue") == "count" and editor.value("[turns]") == 0
+def test_the_order_of_a_session(editor, tiny):
+    can = editor("initialize", adapterID="x")
+    assert can["supportsStepBack"] is can["supportsCancelRequest"] is True
+    assert [each["filter"] for each in can["exceptionBreakpointFilters"]] == ["check"]
+    assert editor.refusal("initialize", adapterID="x") == "'initialize' may be sent only once"
+    assert editor.news() == []
+    assert editor("launch", program=str(tiny), stopOnEntry=True) is None
+    assert editor.news(turns=2) == [("initialized", None)]
+    assert editor.value("cycles") == 0
+    assert editor.refusal("launch", program=str(tiny)) == "a program has been launched already"
+    editor("configurationDone")
+    assert editor.event("stopped") == {"reason": "entry"} | STOPPED
+    assert editor("threads") == {"threads": [{"id": 1, "name": "Z80"}]}
+    assert editor("continue", threadId=1) == {"allThreadsContinued": True}
+    assert editor("continue", threadId=1) == {"allThreadsContinued": True}
+    assert editor.move("pause") == {"reason": "pause"} | STOPPED
+    editor("terminate")
+    assert editor.news(turns=1) == [("exited", {"exitCode": 0}), ("terminated", None)]
     editor("disconnect")
-    editor.event("terminated")
+    assert editor.news() == []
 
 
-def test_breakpoints_before_the_launch_with_uris_and_lines_from_0(editor, source):
-    editor("initialize", adapterID="x", linesStartAt1=False, pathFormat="uri")
-    editor.event("initialized")
-    [point] = editor.break_at(source.as_uri(), LINE["count"] - 1)
-    assert (point["verified"], point["reason"]) == (False, "pending")
-    editor("configurationDone")
-    editor("launch", program="game.asm", cwd=str(source.parent))
-    assert editor.event("breakpoint")["breakpoint"]["verified"]
-    assert editor.event("stopped")["hitBreakpointIds"] == [point["id"]]
-    top = editor.frames()[0]
-    assert (top["line"], top["source"]["path"]) == (LINE["count"] - 1, source.as_uri())
-    lines = editor("breakpointLocations", source=top["source"], line=top["line"])
-    assert lines == {"breakpoints": [{"line": top["line"]}]}
-
-
-def test_a_client_may_count_its_requests_from_0(editor, source):
-    editor.seq = -1
-    assert at(editor.start(source)) == "start"
-
-
-def test_files_are_named_as_the_client_names_them(editor, source, tmp_path):
-    try:
-        (link := tmp_path / "link").symlink_to(source.parent)
-    except OSError:
-        pytest.skip("links are not allowed here")
-    editor.start(link / source.name)
-    assert editor.frames()[0]["source"]["path"] == str(link / source.name)
-
-
-def test_a_saved_edit_is_taken_up_and_a_deleted_file_is_an_error(editor, source):
-    editor.start(source)
-    editor.break_at(source, LINE["inner2"])
-    editor.move("continue")
-    source.write_text("\n\n" + source.read_text().replace("ld b,7", "ld b,8"))
-    assert editor.event("breakpoint")["breakpoint"]["line"] == LINE["inner2"] + 2
-    editor.event("stopped")
-    assert (editor.value("b"), editor.frames()[0]["line"]) == (8, LINE["inner2"] + 2)
-    [file] = editor("loadedSources")["sources"]
-    assert "ld b,8" in editor("source", source=file, sourceReference=0)["content"]
-
-    editor.events.clear()
-    source.unlink()
-    assert "cannot find" in editor.event("output")["output"]
-    assert "cannot read" in editor.refusal("source", source=file, sourceReference=0)
-    assert "cannot find" in editor.refusal("restart")
-    assert editor.move("continue")["reason"] == "breakpoint"
-
-
-def test_a_failed_launch_says_why_and_can_be_tried_again(editor, source):
+def test_breakpoints_are_asked_for_without_a_launch_only_after_a_while(editor, tiny, monkeypatch):
+    monkeypatch.setattr("msxbench.dap.adapter.PATIENCE", 1000)
     editor("initialize", adapterID="x")
-    source.write_text(" cartridge start\nstart: ld a,{\n")
-    assert "game.asm:2" in editor.refusal("launch", program=str(source))
-    assert "cannot find" in editor.refusal("launch", program="missing.rom")
-    assert "no program" in editor.refusal("stackTrace", threadId=1)
-    source.write_text(" cartridge start\nstart: call 0F37Dh\n")
-    editor("launch", program=str(source))
+    assert editor.news(turns=2) == []
+    editor("launch", program=str(tiny), model="msx1")
+    assert editor.news() == [("initialized", None)]
+
+
+def test_a_step_before_the_configuration_is_done_counts_as_the_start(editor, tiny):
+    editor("launch", program=str(tiny))
+    editor.move("stepIn", granularity="instruction")
     editor("configurationDone")
-    assert editor.event("stopped")["reason"] == "exception"
-    assert "disk" in editor("exceptionInfo", threadId=1)["description"]
+    assert (editor.news(turns=1), editor.value("frame")) == ([], 0)
 
 
-def test_the_exception_filter_stops_at_what_check_finds(editor, source):
-    source.write_text(" cartridge start\nstart: ld (start),a\n jr $\n")
-    editor.start(source, hotReload=False)
-    editor("setExceptionBreakpoints", filters=["check"])
-    assert editor.move("continue")["reason"] == "exception"
-    assert editor("exceptionInfo", threadId=1)["exceptionId"] == "rom-write"
-    assert "game.asm:2" in editor.event("output")["output"]
+def test_a_restart_may_bring_other_arguments(editor, tiny):
+    editor.start(tiny)
+    editor("restart", arguments={"program": str(tiny), "hz": 50})
+    assert editor.news(turns=12) == [("continued", {"threadId": 1})]
+    assert editor.value("cycles") // 71_364 == editor.value("frame") == 12
 
 
-def test_malformed_messages_get_errors_and_the_session_lives_on(editor, source):
-    stop_at(editor, source, "count")
-    for junk in (
-        b"nonsense\r\n\r\n",
-        b"Content-Length: -1\r\n\r\n{}",
-        b"Content-Length: 99999999\r\n",
-    ):
-        editor.write(junk)
-        assert "Content-Length" in editor.event("output")["output"]
-        editor("threads")
-    for content in b"", b"[1]", b"\xff", b"[" * 100_000, b'{"command": "threads"}':
-        editor.send(content)
-        assert editor.event("output")["category"] == "stderr"
-    for content in b'{"seq": 77, "command": "next", ', b'{"seq": 77, "type": "request"}':
-        editor.send(content)
-        response = editor.response()
-        assert (response["request_seq"], response["success"]) == (77, False)
-    assert "not supported" in editor.refusal("attach")
-    assert not editor.ask("evaluate", [1])["success"]
-    assert "did you mean 'turns'" in editor.refusal("evaluate", expression="turn")
-    assert "no thread 2" in editor.refusal("next", threadId=2)
-    assert walk(editor, "next") == "outer"
+def test_what_is_said_of_each_kind_of_breakpoint(editor, tiny):
+    editor.start(tiny)
+    add = {"verified": True, "instructionReference": "0x4017", "source": source_of(tiny), "line": 8}
+    failed = {"verified": False, "reason": "failed"}
+    assert editor.break_at(tiny, 8, 11, 0) == [
+        {"id": 1} | add,
+        {"id": 2, "message": "tiny.asm has no instructions from line 11 on"} | failed,
+        {"id": 3, "message": "tiny.asm has no instructions from line 0 on"} | failed,
+    ]
+    for command, wanted, expected in [
+        ("setFunctionBreakpoints", {"name": "add"}, {"id": 4} | add),
+        ("setInstructionBreakpoints", {"instructionReference": "0x4017"}, {"id": 5} | add),
+        ("setDataBreakpoints", {"dataId": "count"}, {"id": 6, "verified": True}),
+    ]:
+        assert editor(command, breakpoints=[wanted]) == {"breakpoints": [expected]}
+    stop = editor.move("continue")
+    assert stop.pop("text").startswith("breakpoint at ")
+    assert stop == {"reason": "breakpoint", "hitBreakpointIds": [1, 4, 5]} | STOPPED
+    written = {"reason": "data breakpoint", "text": "06h written to count"}
+    assert editor.move("continue") == written | {"hitBreakpointIds": [6]} | STOPPED
+    [point] = editor("setBreakpoints", source=source_of(tiny), lines=[8])["breakpoints"]
+    assert point == {"id": 7} | add
+    wrong = [{"dataId": "count", "accessType": "reed"}]
+    assert "did you mean 'read'" in editor.refusal("setDataBreakpoints", breakpoints=wrong)
 
 
-def test_no_wrong_argument_reaches_a_fault(editor, source):
-    stop_at(editor, source, "count")
-    place = {"source": {"path": str(source)}, "sourceReference": 0, "line": 1}
-    memory = {"memoryReference": "0xC000", "offset": 0}
-    requests = {
-        "setBreakpoints": place | {"breakpoints": [], "lines": []},
-        "setFunctionBreakpoints": {"breakpoints": []},
-        "setDataBreakpoints": {"breakpoints": []},
-        "setInstructionBreakpoints": {"breakpoints": []},
-        "setExceptionBreakpoints": {"filters": []},
-        "dataBreakpointInfo": {"name": "turns", "bytes": 1, "variablesReference": 3},
-        "breakpointLocations": place,
-        "source": place,
-        "scopes": {"frameId": 1},
-        "variables": {"variablesReference": 2, "start": 0},
-        "setVariable": {"variablesReference": 1, "name": "a", "value": "1"},
-        "evaluate": {"expression": "a"},
-        "readMemory": memory | {"count": 1},
-        "writeMemory": memory | {"data": "AA==", "allowPartial": True},
-        "disassemble": memory | {"instructionOffset": 0, "instructionCount": 1},
+def test_a_data_id_has_a_space_and_a_size(editor, tiny):
+    editor.start(tiny)
+    editor("setDataBreakpoints", breakpoints=[{"dataId": "memory:3:count-2"}])
+    assert editor.move("continue")["text"] == "06h written to count-2+2"
+
+
+def test_each_file_has_its_own_breakpoints(editor, tiny):
+    editor.start(tiny)
+    editor.break_at(tiny, 8)
+    editor.break_at(tiny.with_name("other.asm"))
+    assert editor.move("continue")["hitBreakpointIds"] == [1]
+
+
+def test_an_instruction_breakpoint_before_the_start_is_for_any_bank(editor, tiny):
+    editor("setInstructionBreakpoints", breakpoints=[{"instructionReference": "0x4017"}])
+    editor("launch", program=str(tiny))
+    editor("configurationDone")
+    assert editor.event("stopped")["reason"] == "instruction breakpoint"
+
+
+def test_without_debugging_nothing_stops(editor, tiny):
+    editor("launch", program=str(tiny), noDebug=True, stopOnEntry=True, model="msx1")
+    assert editor.break_at(tiny, 8)[0]["reason"] == "pending"
+    editor("configurationDone")
+    assert editor.news(turns=12) == []
+    assert editor.value("pc") in range(0x4012, 0x401C)
+
+
+def test_the_filter_and_the_lines_that_take_breakpoints(editor, tiny):
+    where = {"source": source_of(tiny), "line": 6, "endLine": 8}
+    assert editor("breakpointLocations", **where) == {"breakpoints": []}
+    editor.start(tiny)
+    lines = editor("breakpointLocations", **where)
+    assert lines == {"breakpoints": [{"line": 6}, {"line": 7}, {"line": 8}]}
+    found = editor("setExceptionBreakpoints", filters=["other", "check"])
+    assert found == {"breakpoints": [{"verified": False}, {"verified": True}]}
+    assert editor.refusal("exceptionInfo", threadId=1) == "the program has not stopped at an error"
+
+
+def test_what_is_not_emulated_is_an_exception(editor, tiny):
+    tiny.write_text(" cartridge start\nstart: call 0F37Dh\n")
+    stop = editor.start(tiny).move("continue")
+    assert stop == {"reason": "exception", "text": stop["text"]} | STOPPED
+    info = {"exceptionId": "error", "description": stop["text"], "breakMode": "always"}
+    assert editor("exceptionInfo", threadId=1) == info
+    assert editor.news() == [("output", {"category": "stderr", "output": stop["text"] + "\n"})]
+
+
+def test_the_stack_and_its_scopes(editor, tiny):
+    editor.start(tiny).break_at(tiny, 9)
+    editor.move("continue")
+    frames = [
+        {"id": 1, "name": "add", "line": 9, "instructionPointerReference": "0x4018"},
+        {"id": 2, "name": "loop", "line": 6, "instructionPointerReference": "0x4012"},
+    ]
+    frames = [frame | {"source": source_of(tiny), "column": 1} for frame in frames]
+    assert editor("stackTrace", threadId=1) == {"stackFrames": frames, "totalFrames": 2}
+    assert editor("stackTrace", threadId=1, levels=1)["stackFrames"] == frames[:1]
+    assert editor("scopes", frameId=0) == editor("scopes", frameId=2)
+    for number in -1, 3:
+        assert editor.refusal("scopes", frameId=number) == f"there is no frame {number}"
+
+
+def test_frames_of_the_bios_are_played_down_until_the_users_line(editor, tiny):
+    tiny.write_text(" cartridge start\nstart: call ask\nask: call 009Fh\n")
+    editor.start(tiny)("continue", threadId=1)
+    editor.news(turns=2)
+    editor.move("pause")
+    hints = [
+        (f.get("presentationHint"), f["source"].get("presentationHint")) for f in editor.frames()
+    ]
+    assert set(hints[:-2]) == {("subtle", "deemphasize")}
+    assert hints[-2:] == [(None, None)] * 2
+
+
+def test_a_bare_rom_has_a_frame_without_source(editor, tmp_path):
+    (tmp_path / "bare.rom").write_bytes(b"AB\x10\x40".ljust(16, b"\0") + b"\x06\x05\x18\xfc")
+    editor.start("bare.rom").move("next", granularity="instruction")
+    frame = {"id": 1, "name": "4012h", "line": 0, "column": 0}
+    assert editor.frames() == [frame | {"instructionPointerReference": "0x4012"}]
+    [line] = editor("disassemble", memoryReference="0x4010", instructionCount=1)["instructions"]
+    assert line == {"address": "0x4010", "instructionBytes": "06 05", "instruction": "ld b,$05"}
+
+
+def test_disassembly_and_sources(editor, tiny):
+    editor.start(tiny)
+    [line] = editor("disassemble", memoryReference="add", instructionCount=1)["instructions"]
+    assert line == {
+        "address": "0x4017",
+        "instructionBytes": "3C",
+        "instruction": "inc a",
+        "symbol": "add",
+        "location": source_of(tiny),
+        "line": 8,
     }
-    odd = {"path": "\0", "line": -(10**30), "name": "", "dataId": "vram:0:\ud800"}
-    for command, good in requests.items():
-        for name in good:
-            for wrong in None, -1, 10**30, "", "\ud800", [None], [odd], odd:
-                editor.link.adapter.answer(Request(1, command, good | {name: wrong}))
-                response = editor.link.messages.pop()
-                assert "a fault" not in response.get("message", ""), (command, name, wrong)
+    for reference, first, count, addresses in [
+        ("add", -2, 1, ["0x4012"]),
+        ("add", 2, 1, ["0x401B"]),
+        ("0xFFFF", 0, 2, ["0xFFFF", "-1"]),
+        ("0x10000", -1, 2, ["-1", "-1"]),
+        ("-1", 0, 1, ["-1"]),
+    ]:
+        where = {"memoryReference": reference, "instructionOffset": first}
+        found = editor("disassemble", **where, instructionCount=count)["instructions"]
+        assert [line["address"] for line in found] == addresses
+    refusal = editor.refusal("disassemble", memoryReference="vram:0", instructionCount=1)
+    assert refusal == "the Z80 cannot run what is in VRAM"
+    assert editor("loadedSources") == {"sources": [source_of(tiny)]}
+    assert editor("source", source=source_of(tiny), sourceReference=0) == {"content": TINY}
+    other = source_of(tiny.with_name("other.asm"))
+    assert editor.refusal("source", source=other, sourceReference=0).endswith("program's sources")
 
 
-@pytest.mark.needs("node")
-@pytest.mark.slow
-def test_microsofts_client_drives_a_whole_session():
-    package = "@vscode/debugadapter-testsupport"
-    if subprocess.run(["node", "-e", f"require('{package}')"], capture_output=True).returncode:
-        is_required = os.environ.get("MSXBENCH_REQUIRE_PEERS")
-        (pytest.fail if is_required else pytest.skip)(f"not installed: {package} in NODE_PATH")
-    script = Path(__file__).with_name("outside_client.js")
-    command = shutil.which("msxbench", path=Path(sys.executable).parent)
-    done = subprocess.run(
-        ["node", script, command, SOURCE, json.dumps(LINE)],
-        env=os.environ | NO_DISPLAY,
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
-    assert (done.returncode, done.stdout) == (0, "finished\n"), done.stderr
+def test_steps_by_line_and_by_instruction_and_their_undoing(editor, tiny):
+    tiny.write_text(TINY.replace("ld a,5", "ld a,5 : nop : nop").replace("loop:  ", "loop: nop :"))
+    editor.start(tiny)
+    by_instruction = {"granularity": "instruction"}
+    for command, arguments, pc in [
+        ("stepIn", by_instruction, 0x4012),
+        ("next", by_instruction, 0x4013),
+        ("stepBack", by_instruction, 0x4012),
+        ("stepBack", {}, 0x4010),
+        ("stepIn", {}, 0x4014),
+        ("next", {}, 0x4018),
+        ("stepBack", by_instruction, 0x401E),
+        ("stepBack", {}, 0x4014),
+        ("stepBack", {}, 0x4010),
+    ]:
+        assert editor.move(command, **arguments) == {"reason": "step"} | STOPPED
+        assert editor.value("pc") == pc, (command, arguments)
+
+
+def test_an_edit_invalidates_the_views_of_a_client_that_can_take_that(editor, tiny):
+    editor("initialize", adapterID="x", supportsInvalidatedEvent=True)
+    editor("launch", program=str(tiny))
+    editor.news()
+    found = editor("setVariable", variablesReference=1, name="hl", value="0xC000 (0)")
+    assert found == {
+        "value": "0xC000 (49152)",
+        "variablesReference": 0,
+        "memoryReference": "0xC000",
+    }
+    assert editor.news() == [("invalidated", {"areas": ["all"]})]
+
+
+def test_the_commands_of_the_console(editor, tiny):
+    def console(text):
+        return editor("evaluate", expression=text, context="repl")
+
+    editor.start(tiny)
+    assert console("who count")["result"] == "No write to it was found, and it has never changed."
+    assert console("hold left none") == {"result": "", "variablesReference": 0}
+    console("b = 2")
+    assert (editor.news(), editor.value("b")) == ([], 2)
+    assert "unknown name 'who'" in editor.refusal("evaluate", expression="who a", context="hover")
+    editor.move("next")
+    console("rewind 1")
+    assert editor.news() == [("stopped", {"reason": "pause"} | STOPPED)]
+    cycles = editor.value("cycles")
+    editor.move("stepBack")  # and not to where the step before the jump began
+    assert editor.value("cycles") <= cycles
+
+
+def test_a_reload_tells_of_itself_and_of_breakpoints_that_have_moved(editor, tiny):
+    editor.start(tiny).break_at(tiny, 5, 8)
+    editor.move("next")
+    frame = editor.value("frame")
+    tiny.write_text(TINY.replace("add: ", "\nadd: "))
+    moved = {"id": 2, "verified": True, "instructionReference": "0x4017", "line": 9}
+    assert editor.news(turns=2) == [
+        ("output", {"category": "console", "output": f"Reloaded at frame {frame}.\n"}),
+        ("breakpoint", {"reason": "changed", "breakpoint": moved | {"source": source_of(tiny)}}),
+        ("stopped", {"reason": "step"} | STOPPED),
+    ]
+    tiny.write_text(" cartridge start\nstart: db none\n")
+    [(_, said)] = editor.news(turns=2)
+    assert (said["category"], said["output"][-23:]) == ("stderr", "The old build goes on.\n")
+
+
+def test_files_are_looked_at_seldom_but_always_before_breakpoints_are_set(
+    editor, tiny, monkeypatch
+):
+    monkeypatch.setattr("msxbench.dap.debuggee.WATCH_SECONDS", 1000)
+    editor.start(tiny)("continue", threadId=1)
+    tiny.write_text("\n\n\n" + TINY)
+    assert editor.news(turns=1) == []
+    assert editor.break_at(tiny, 13)[0]["verified"]
+    assert [name for name, _ in editor.news()] == ["output"]
+
+
+def test_hot_reload_can_be_off(editor, tiny):
+    editor.start(tiny, hotReload=False)
+    tiny.write_text("\n" + TINY)
+    assert editor.news(turns=1) == []
+
+
+def test_a_fault_of_ours_is_reported_once_and_pauses(editor, tiny, monkeypatch, capsys):
+    editor.start(tiny)("continue", threadId=1)
+    monkeypatch.setattr(Session, "run_frame", lambda *arguments: 1 // 0)
+    fault = "a fault in msxbench: ZeroDivisionError('integer division or modulo by zero')"
+    assert editor.news(turns=3) == [
+        ("output", {"category": "stderr", "output": f"error: {fault}\n"}),
+        ("stopped", {"reason": "pause"} | STOPPED),
+    ]
+    assert "Traceback" in capsys.readouterr().err
+    monkeypatch.setattr(Session, "stack", Session.run_frame)
+    assert editor.ask("scopes", {"frameId": 0})["body"] == {
+        "error": {"id": 1, "format": fault, "showUser": True}
+    }
+
+
+def test_only_the_protocols_names_are_requests(editor):
+    assert editor.refusal("step_in") == "the request 'step_in' is not supported"
+    assert editor.refusal("x" * 61) == f"the request '{'x' * 60}' is not supported"
+
+
+def test_the_stop_on_entry_is_made_once(editor, tiny):
+    tiny.write_text(TINY.replace("jr loop", "jr start"))
+    editor.start(tiny)("continue", threadId=1)
+    assert editor.news(turns=1) == []

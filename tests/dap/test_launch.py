@@ -2,7 +2,7 @@ import pytest
 
 from msxbench.dap import adapter
 from tests.assembler.test_includes import write
-from tests.dap.test_adapter import stop_at
+from tests.dap.test_sessions import stop_at
 
 MAIN = ' org 4000h\n db "AB"\n dw start\n ds 12\nstart: ld b,LIVES\n include "more.asm"\n'
 

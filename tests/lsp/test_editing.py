@@ -299,3 +299,8 @@ def test_opening_saving_and_renaming_look_at_the_disk_first(tmp_path):
     assert len(editing.errors("a.asm")) == 1
     (tmp_path / "b.asm").write_text("y equ x\n\n")
     assert editing.renamed("a.asm", "|x:", "w")["b.asm"] == "y equ w\n\n"
+
+
+def test_a_file_that_has_never_been_saved_is_a_program_of_its_own(tmp_path):
+    editing = Editing(tmp_path).open("new.asm", "x: jp x\n")
+    assert editing.definition("new.asm", "jp |x") == ["new.asm:1:1"]

@@ -191,3 +191,11 @@ def test_a_search_sees_an_edit_that_has_not_been_built(tmp_path):
         method="textDocument/didChange", params=change | {"contentChanges": [{"text": "y:"}]}
     )
     assert [each["name"] for each in editing.ask("workspace/symbol", query="")] == ["y"]
+
+
+def test_the_cursor_may_stand_before_both_marks_of_a_name(tmp_path):
+    editing = opened(tmp_path, " .org 100h\none: nop\n@@l: jr  @@l\n", "asmsx")
+    assert [editing.definition("a.asm", at) for at in ("jr | @@l", "jr  |@@l")] == [
+        [],
+        ["a.asm:3:3"],
+    ]

@@ -87,8 +87,9 @@ def test_the_dialect_that_has_worked_stays_until_another_does(folder):
 def test_c_is_not_assembled_and_the_steps_of_a_project_may_name_a_source(folder):
     write(folder, {"msxbench.toml": 'source = "main.c"\n', "main.c": "", "main.asm": ROM})
     assert projects_of(folder / "main.c") == []
-    write(folder, {"msxbench.toml": 'program = "a.rom"\n'})
-    assert [each.source for each in projects_of(folder / "main.asm")] == [folder / "main.asm"]
+    write(folder, {"msxbench.toml": 'program = "a.rom"\n', "part.asm": " nop\n"})
+    write(folder, {"main.asm": ROM + ' include "part.asm"\n'})
+    assert [each.source for each in projects_of(folder / "part.asm")] == [folder / "main.asm"]
 
 
 def test_a_project_file_is_read_again_when_it_changes(folder):
@@ -155,3 +156,11 @@ def test_a_save_looks_for_another_program_only_for_a_broken_file_alone(folder, f
     (known := Programs()).of(folder / "main.asm", {})
     known.note_saving({})
     assert bool(known.by_file) == is_kept
+
+
+def test_a_file_that_an_edit_brings_in_is_watched(folder):
+    write(folder, {"main.asm": "", "b.asm": ""})
+    program = OpenProgram(Project(folder, folder / "main.asm", dialect="msxbench"), {})
+    program.rebuild({folder / "main.asm": ' include "b.asm"\n'})
+    write(folder, {"b.asm": " nop\n"})
+    assert program.has_changed_on_disk()

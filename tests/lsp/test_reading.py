@@ -96,6 +96,17 @@ CASES = {
         "module mm 1:8; constant k 2:0 < 4:6 6:5; macro put 3:7 < 6:1; parameter v 3:11 < 4:4; "
         "constant k 8:0",
     ),
+    "a label that a macro puts together, and that has no place": (
+        "sjasmplus",
+        " macro mk n|x_n = 1| endm| mk one| dw x_one",
+        "macro mk 1:7 < 4:1; parameter n 1:10; variable x_one 2:0 < 5:4",
+    ),
+    "a name in a macro and the same in its argument": (
+        "sjasmplus",
+        "one: nop|.k: nop| macro put v|.k: dw v,.k| endm| put one.k",
+        "label one 1:0 < 6:5; label .k 2:1 < 6:9; macro put 3:7 < 6:1; parameter v 3:11 < 4:7; "
+        "label .k 4:1 < 4:10",
+    ),
     "sdas": (
         "sdas",
         " .area A (ABS)|ff:: ld a,#ff|1$: jr 1$| .if 0| jr 1$| .endif|n = 5",
@@ -151,6 +162,24 @@ def test_a_file_in_a_skipped_branch_is_read_too(tmp_path):
     (tmp_path / "b.asm").write_text(" jp go\n")
     index = index_of(tmp_path, "msxbench", 'go: if 0| include "b.asm"| incbin "a.asm"| endif')
     assert [use.path.name for use in index.by_key["go"].uses] == ["b.asm"]
+
+
+def test_only_an_include_brings_in_a_skipped_file(tmp_path):
+    (tmp_path / "b.asm").write_text("")
+    index = index_of(tmp_path, "msxbench", ' if 0| incbin "b.asm"| endif')
+    assert [path.name for path in index.lines] == ["a.asm"]
+
+
+def test_a_label_that_is_skipped_has_a_key_and_a_local_one_its_own_length(tmp_path):
+    index = index_of(tmp_path, "tniasm", "draw: nop|draw.old: nop| if 0|gone: nop| endif")
+    assert [name.keys for name in index.names] == [["draw"], ["draw.old"], ["gone"]]
+    assert index.names[1].place[1:] == (1, 5, 3)
+
+
+def test_a_line_has_the_scope_of_the_statement_at_or_above_it(tmp_path):
+    index = index_of(tmp_path, "msxbench", "one: nop|two: nop")
+    scopes = [index.scope_at(tmp_path / "a.asm", line) for line in (0, 1, 9)]
+    assert [scope.parent for scope in scopes] == ["one", "two", "two"]
 
 
 def test_a_macro_knows_its_last_line_and_its_first_parameters(tmp_path):

@@ -47,6 +47,12 @@ def test_a_rename(tmp_path, source, old, new, expected):
     assert rename(tmp_path, source, old, new).startswith(expected)
 
 
+def test_another_program_that_spells_the_name_in_its_own_way_stops_the_rename(tmp_path):
+    other = ' org 4000h\n include "both.asm"\n macro go n\n jp x_n\n endm\n go 1\n dw x_1\n'
+    write(tmp_path, {"both.asm": "x_1: ret\n", "b.asm": other})
+    assert "b.asm:4" in rename(tmp_path, ' include "both.asm"', "x_1", "y")
+
+
 def test_a_new_name_that_gives_other_bytes_is_refused(tmp_path):
     source = " macro put v| db v_1| endm|x_1 equ 1|v_1 equ 2| put x"  # there `v_1` becomes `x_1`
     assert rename(tmp_path, source, "v", "w").startswith("with 'w' the program would have other")
