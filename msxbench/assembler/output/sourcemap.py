@@ -4,10 +4,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
+from operator import itemgetter
 
 from msxbench.assembler.passes.assembly import Assembly
 from msxbench.assembler.passes.images import Image, Piece
-from msxbench.assembler.syntax.statements import Frame, Where, expansion_of, position_of, span_of
+from msxbench.assembler.syntax.statements import Frame, Where, expansion_of, span_of
 from msxbench.errors import Expansion, Span
 from msxbench.program import Label, Placed
 
@@ -30,11 +31,11 @@ class SourceMap:
 
     def _offset(self, segment: int, position: int) -> int:
         at_end = -1
-        for piece in self._pieces.get(segment, ()):
-            if piece.start <= position < piece.end:
-                return piece.position + position - piece.start
-            if position == piece.end:
-                at_end = max(piece.position + position - piece.start, -1)
+        for _, start, end, offset in self._pieces.get(segment, ()):
+            if start <= position < end:
+                return offset + position - start
+            if position == end:
+                at_end = max(offset + position - start, -1)
         return at_end
 
     def labels(self) -> Iterator[Label]:
@@ -47,36 +48,40 @@ class SourceMap:
     def statements(self) -> Iterator[tuple[Where, int, int, int]]:
         """Each statement that ran, with its segment's number, its address and its size."""
         asm = self._asm
-        starts = [segment.start for segment in asm.emitter.segments]
-        ends = [position_of(where) for where in asm.trail[1:]] + [len(asm.emitter.stream)]
+        segments, size = asm.emitter.segments, len(asm.emitter.stream)
+        starts = [segment.start for segment in segments] + [size + 1]
+        ends = [*map(itemgetter(0), asm.trail[1:]), size]
+        number = low = high = base = 0  # of the segment in hand
         for where, end in zip(asm.trail, ends, strict=False):
-            start = position_of(where)
+            start = where[0]
             while True:
-                number = bisect_right(starts, start) - 1
-                stop = min(end, starts[number + 1]) if number + 1 < len(starts) else end
-                segment = asm.emitter.segments[number]
-                address = (segment.address + start - segment.start) & 0xFFFF
-                yield where, number, address, stop - start
-                if stop == end:
+                if not low <= start < high:
+                    number = bisect_right(starts, start) - 1
+                    low, high = starts[number], starts[number + 1]
+                    base = segments[number].address - low
+                if end <= high:
+                    yield where, number, (base + start) & 0xFFFF, end - start
                     break
-                start = stop
-                where = (start, *where[1:])
+                yield where, number, (base + start) & 0xFFFF, high - start
+                start, where = high, (high, *where[1:])
 
     def placed(self) -> Iterator[Placed]:
-        expansions: dict[Frame, Expansion | None] = {}
+        # Every command asks for these, so the records are made without their slow constructors.
+        new, segments = tuple.__new__, self._asm.emitter.segments
+        frames: dict[Frame, tuple[str, Expansion | None]] = {}
         for (start, frame, index, statement), segment, address, size in self.statements():
             if not size:
                 continue
-            if frame not in expansions:
-                expansions[frame] = expansion_of(frame)
-            path, lines, _, numbers = frame.body
+            if frame not in frames:
+                frames[frame] = str(frame.body.path), expansion_of(frame)
+            path, expansion = frames[frame]
+            _, lines, _, numbers = frame.body
             line = numbers[index]
-            span = Span(str(path), line, lines[line - 1], 0, 0, expansions[frame])
+            span = new(Span, (path, line, lines[line - 1], 0, 0, expansion))
             offset, kind = self._offset(segment, start), statement.kind
-            is_stored = self._asm.emitter.segments[segment].image is not None
-            if offset < 0 and (kind == "space" or not is_stored):
-                yield Placed(-1, address, size, "variable", span)
-            elif offset >= 0:
+            if offset >= 0:
                 if kind == "space":
                     kind = "padding" if _UP_TO.search(statement.rest) else "data"
-                yield Placed(offset, address, size, kind, span)
+                yield new(Placed, (offset, address, size, kind, span))
+            elif kind == "space" or segments[segment].image is None:
+                yield Placed(-1, address, size, "variable", span)
