@@ -72,10 +72,12 @@ class Finding:
 
     @property
     def place(self) -> str:
+        """Such as "enemy.asm:41", or the address where there is no source."""
         return str(self.span) if self.span else f"{self.where.address:04X}h"
 
     @property
     def name(self) -> str:
+        """Of the check, such as "interrupt-race"."""
         return self.kind.name
 
     @property

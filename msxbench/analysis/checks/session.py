@@ -34,6 +34,7 @@ class Outcome(NamedTuple):
 
     @property
     def errors(self) -> list[Finding]:
+        """The findings that are more than notes."""
         return [finding for finding in self.findings if not finding.is_note]
 
     def assert_clean(self) -> None:
