@@ -1,13 +1,15 @@
-"""Tracing, profiling and checking the shooter: here, and with openMSX's cputrace and conditions."""
+"""Tracing and profiling the shooter: here, and with openMSX's cputrace and conditions."""
 
+import subprocess
+import sys
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from msxbench import Machine, Program
-from msxbench.analysis.checks import check
 from msxbench.analysis.profile.counting import Profile
 from msxbench.analysis.trace.text import trace
 from msxbench.msx.timing import CPU_HZ
@@ -15,7 +17,7 @@ from msxbench.project.targets import load
 from msxbench.replay import Replay
 from tools import openmsx
 from tools.benchmark import running
-from tools.benchmark.rows import Figure, Row, best_of, require_same
+from tools.benchmark.rows import Row, best_of, require_same
 
 PLAN = running.PLAY[:13]
 REPEATS = 3
@@ -68,6 +70,32 @@ def _trace(program: Program, folder: Path) -> Row:
     return Row("text trace to a file", *rates, "lines/s", "openMSX", 2.5)
 
 
+def _trace_process(program: Program, folder: Path) -> Row:
+    """The same play from power-on, from the start of each program to its end."""
+    rom, keys = folder / "shooter.rom", folder / "keys.replay"
+    ours, theirs = folder / "ours.txt", folder / "theirs.txt"
+    rom.write_bytes(program.data)
+    machine = Machine(rom, bios=openmsx.CBIOS)
+    script = (
+        f"set cputrace on\n{running.script_of(machine, running.START + PLAN)}set cputrace off\n"
+    )
+    machine.save_replay(keys)
+    command = [sys.executable, "-m", "msxbench", "trace", str(rom), "--bios", str(openmsx.CBIOS)]
+    command += ["--replay", str(keys), "--from", "0", "-o", str(ours)]
+
+    def seconds(work: Callable[[], object], output: Path) -> float:
+        output.unlink(missing_ok=True)
+        return best_of(1, work)
+
+    run = partial(subprocess.run, command, check=True)
+    run_peer = partial(openmsx.run, script, rom=program.data, console=theirs)
+    times = [(seconds(run, ours), seconds(run_peer, theirs)) for _ in range(REPEATS)]
+    addresses = _addresses(ours, 2)
+    require_same("the trace's addresses", addresses, _addresses(theirs, 0))
+    our_rate, their_rate = (len(addresses) / min(column) for column in zip(*times, strict=True))
+    return Row("the same, whole process", our_rate, their_rate, "lines/s", "openMSX", 2)
+
+
 def _profile(program: Program) -> Row:
     profiles = []
 
@@ -95,10 +123,9 @@ def _profile(program: Program) -> Row:
     return Row("exact profile", seconds / ours, seconds / theirs, "× real time", "openMSX", 8)
 
 
-def rows() -> Iterator[Row | Figure]:
+def rows() -> Iterator[Row]:
     program = load("shooter")
     with tempfile.TemporaryDirectory() as folder:
         yield _trace(program, Path(folder))
+        yield _trace_process(program, Path(folder))
     yield _profile(program)
-    seconds = best_of(REPEATS, lambda: check(Machine(program), 3600))
-    yield Figure("check, a minute of the shooter", 60 / seconds, "× real time")

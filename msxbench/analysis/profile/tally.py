@@ -17,7 +17,7 @@ from msxbench.isa import Instruction, decode, effects
 from msxbench.msx.ports import VDP_CONTROL
 
 LONGEST_LOOP = 200  # instructions
-_HELD = 256  # instructions; a power of two
+_HELD = 256  # instructions
 _TESTS_OF_BIT_0 = (b"\x1f", b"\x0f", b"\xe6\x01", b"\xcb\x47")
 # What an instruction means to a loop that it is in.
 _NOTHING, _CLOSES, _CHANGES, _READS_STATUS, _TESTS_BIT_0, _READS_BY_C = 0, 1, 2, 3, 4, 5
@@ -67,6 +67,8 @@ class HeldRun:
         self.site, self.path = site, path
         self.role = self.cycles = self.times = 0
         self.is_waiting = False
+        self.earlier: HeldRun = self  # they stand in a ring, and are used again
+        self.later: HeldRun = self
 
 
 class Tally(Stepper):
@@ -90,7 +92,10 @@ class Tally(Stepper):
         self._path = stack.top().path
         self._taking = SiteCount(decode(b"\0"), self._path.routine)  # stands for an interrupt
         self._taking.kind, self._taking.role = TAKE_INTERRUPT, _CHANGES
-        self._held: list[HeldRun] = [HeldRun(self._taking, self._path) for _ in range(_HELD)]
+        self._latest = HeldRun(self._taking, self._path)
+        ring = [self._latest, *[HeldRun(self._taking, self._path) for _ in range(_HELD - 1)]]
+        for index, run in enumerate(ring):
+            run.earlier, ring[index - 1].later = ring[index - 1], run
         # Runs are numbered. These are the next to begin, and the next to be added up.
         self._begun = self._added = 0
         self._last_change = 0
@@ -110,8 +115,8 @@ class Tally(Stepper):
     def add_up(self) -> None:
         """Hold nothing back. Not for use inside a watch's callback."""
         self._end_run(self._count_of(self._next_site()), self._cpu.time)
-        while self._added < self._begun:
-            self._add_oldest()
+        for run in self._last_runs(_HELD)[::-1]:
+            self._add(run)
         self._finish_frames()
 
     def _count_of(self, site: int) -> SiteCount:
@@ -119,8 +124,14 @@ class Tally(Stepper):
             self.counts.append(self._new_count(len(self.counts)))
         return self.counts[site]
 
-    def _held_run(self, number: int) -> HeldRun:
-        return self._held[number & _HELD - 1]
+    def _last_runs(self, count: int) -> list[HeldRun]:
+        """As many of them as are held, the latest first."""
+        runs: list[HeldRun] = []
+        run = self._latest
+        for _ in range(min(count, self._begun - self._added)):
+            runs.append(run)
+            run = run.earlier
+        return runs
 
     def _instruction(self, site: int, cycle: int) -> None:
         count = self._count_of(site)
@@ -134,11 +145,11 @@ class Tally(Stepper):
         self._begin_run(self._taking)
 
     def _begin_run(self, site: SiteCount) -> None:
-        if self._begun - self._added == _HELD:
-            self._add_oldest()
+        run = self._latest = self._latest.later
         number = self._begun
+        if number - self._added == _HELD:
+            self._add(run)
         self._begun += 1
-        run = self._held_run(number)
         run.site, run.path, run.role = site, self._path, site.role
         run.times, run.is_waiting = 1, False
         if site.kind == DJNZ:
@@ -152,7 +163,7 @@ class Tally(Stepper):
         elif site.role == _CLOSES:
             is_quiet = site.last_run >= max(self._last_change, number - LONGEST_LOOP)
             if is_quiet and self._is_taken and self._has_registers_of(site.registers):
-                self._wait_from(site.last_run + 1)
+                self._wait(self._last_runs(number - site.last_run))
             site.last_run = number
             self._keep_registers(site.registers, 0)
 
@@ -161,7 +172,7 @@ class Tally(Stepper):
         if self._added == self._begun:  # there is none, and the CPU may have been halted
             self._path.waiting += max(elapsed, 0)
             return
-        run = self._held_run(self._begun - 1)
+        run = self._latest
         site = run.site
         is_taken = elapsed >= site.cycles if site.kind == REPEAT else self._is_taken
         run.cycles = site.cycles if is_taken else site.cycles_not_taken
@@ -179,49 +190,38 @@ class Tally(Stepper):
 
     def _put_back_iterations(self, start: SiteCount, gap: int) -> bool:
         """If the machine has skipped a gap as more iterations like the last, count them."""
+        runs: list[HeldRun] = []
         cycles = 0
-        for first in range(self._begun - 1, self._added - 1, -1):
-            run = self._held_run(first)
+        for run in self._last_runs(LONGEST_LOOP):
+            runs.append(run)
             cycles += run.cycles
             if run.site is start:
-                if gap % cycles:
-                    return False
-                self._repeat_from(first, gap // cycles)
-                self._wait_from(first)
-                return True
-        return False
-
-    def _repeat_from(self, first: int, times: int) -> None:
+                break
+        if runs[-1].site is not start or gap % cycles:
+            return False
         following = self._path
-        for number in range(self._begun - 1, first - 1, -1):
-            run = self._held_run(number)
-            run.times += times
+        for run in runs:
+            run.times += gap // cycles
             if run.site.kind == CALL and run.cycles == run.site.cycles:
-                following.entries += times
+                following.entries += gap // cycles
             following = run.path
+        self._wait(runs)
+        return True
 
-    def _wait_from(self, first: int) -> None:
-        """The runs from this one on are an iteration that has changed nothing."""
-        first = max(first, self._added)
-        if (
-            self._has_commands
-            and self._has(_READS_STATUS, first)
-            and self._has(_TESTS_BIT_0, first)
-        ):
-            return
-        for number in range(first, self._begun):
-            self._held_run(number).is_waiting = True
+    def _wait(self, runs: list[HeldRun]) -> None:
+        """These are an iteration that has changed nothing."""
+        reads_status = tests_bit_0 = False
+        for run in runs:
+            reads_status = reads_status or run.role == _READS_STATUS
+            tests_bit_0 = tests_bit_0 or run.role == _TESTS_BIT_0
+        if not (self._has_commands and reads_status and tests_bit_0):
+            for run in runs:
+                run.is_waiting = True
 
-    def _has(self, role: int, first: int) -> bool:
-        for number in range(first, self._begun):  # noqa: SIM110, a generator is not compiled
-            if self._held_run(number).role == role:
-                return True
-        return False
-
-    def _add_oldest(self) -> None:
+    def _add(self, run: HeldRun) -> None:
+        """It is the oldest that is held."""
         if self._added == self._next_frame_end:
             self._finish_frames()
-        run = self._held_run(self._added)
         self._added += 1
         site, path, cycles = run.site, run.path, run.cycles * run.times
         site.runs += run.times

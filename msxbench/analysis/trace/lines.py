@@ -11,11 +11,10 @@ from msxbench.hardware.device import Pointer8, Pointer16
 from msxbench.hardware.video.chip import Vdp
 
 BLOCK = 1 << 17  # bytes that are written at once, and stay in the processor's cache until then
-_FRAME_WIDTH, _HEAD_WIDTH = 7, 20  # the head is the frame and the cycle
-_MOST_FRAMES = 10**_FRAME_WIDTH  # two days; the column then starts again
+_HEAD_CYCLES = 10_000  # the frame and the higher digits of the cycle are formatted this seldom
 _TAIL = b"AF=0000 BC=0000 DE=0000 HL=0000 IX=0000 IY=0000 SP=0000\n"
 _REGISTER_WIDTH = 8
-_ZERO = ord("0")
+_ZERO, _FIRST_DIGIT, _SECOND_DIGIT = ord("0"), ord("@"), ord("%")
 _DIGITS = b"0123456789ABCDEF"
 
 
@@ -37,6 +36,8 @@ class Lines(Stepper):
         self._iy: Pointer16 = board.cpu.view("iy")
         self._sp: Pointer16 = board.cpu.view("sp")
         self._templates: list[bytes] = []  # by site: its line without the numbers
+        self._head: bytes = b""
+        self._frame = self._round_cycle = -1
         self._is_handler = False  # whether the next instruction is an interrupt handler's first
         self._block = bytearray()
         self._size = 0  # of the block, how much is filled
@@ -45,13 +46,22 @@ class Lines(Stepper):
         super().close()
         self._flush()
 
-    def note(self, words: bytes) -> None:
-        """Add to the line of the instruction that is under way."""
-        if self._size:
-            self._size -= 1
-            self._add(b"  ")
-            self._add(words)
-            self._add(b"\n")
+    def note(self, words: bytes, first: int, second: int) -> None:
+        """Add to the line of the instruction that is under way. In `words`, each @ stands for a
+        hexadecimal digit of the first number, and each % for one of the second.
+        """
+        if not self._size:
+            return
+        start = self._size = self._size - 1
+        self._add(b"  ")
+        self._add(words)
+        self._add(b"\n")
+        text = self._text
+        for at in range(self._size - 1, start, -1):
+            if text[at] == _FIRST_DIGIT:
+                text[at], first = self._digits[first & 15], first >> 4
+            elif text[at] == _SECOND_DIGIT:
+                text[at], second = self._digits[second & 15], second >> 4
 
     def _flush(self) -> None:
         size, self._size = self._size, 0
@@ -72,11 +82,13 @@ class Lines(Stepper):
         if self._size > BLOCK:
             self._flush()
         while site >= len(self._templates):
-            self._templates.append(b" " * _HEAD_WIDTH + self._wording(len(self._templates)) + _TAIL)
-        start = self._size
+            self._templates.append(self._wording(len(self._templates)) + _TAIL)
+        if self._vdp.frame != self._frame or cycle >= self._round_cycle + _HEAD_CYCLES:
+            self._frame, self._round_cycle = self._vdp.frame, cycle - cycle % _HEAD_CYCLES
+            self._head = b"%7d %12d" % (self._frame, self._round_cycle)
+        self._add(self._head)
+        self._put_decimal(self._size, cycle - self._round_cycle)
         self._add(self._templates[site])
-        self._put_decimal(start + _FRAME_WIDTH, self._vdp.frame % _MOST_FRAMES)
-        self._put_decimal(start + _HEAD_WIDTH, cycle)
         end = self._size - 1
         self._put_hex(end - 6 * _REGISTER_WIDTH, self._af[0])
         self._put_hex(end - 5 * _REGISTER_WIDTH, self._bc[0])
@@ -87,17 +99,14 @@ class Lines(Stepper):
         self._put_hex(end, self._sp[0])
         if self._is_handler:
             self._is_handler = False
-            self.note(b"interrupt")
+            self.note(b"interrupt", 0, 0)
 
     def _put_decimal(self, end: int, number: int) -> None:
         text = self._text
-        while True:
+        while number > 0:
             end -= 1
             rest = number // 10
-            text[end] = _ZERO + number - 10 * rest
-            if not rest:
-                return
-            number = rest
+            text[end], number = _ZERO + number - 10 * rest, rest
 
     def _put_hex(self, end: int, word: int) -> None:
         text, digits = self._text, self._digits

@@ -38,7 +38,6 @@ _RAM_MARKS = bytes(_with_core_bits(mark, guarded=False) for mark in range(256))
 GUARDED_MARKS = bytes(_with_core_bits(mark, guarded=True) for mark in range(256))
 _ROM_OPCODE_MARKS = bytes(GUARDED_MARKS[0 if op in NOTABLE_OPCODES else KNOWN] for op in range(256))
 PLAIN_RAM = _RAM_MARKS[:1] * 0x10000
-PLAIN_CODE = GUARDED_MARKS[KNOWN]  # an instruction that is known, and has no trap or watch
 
 
 @cache

@@ -6,6 +6,7 @@ from typing import Any, cast
 from msxbench.errors import RunError, UsageError
 from msxbench.hardware.cpu.processor import SLICE
 from msxbench.hardware.cpu.registers import FLAGS, Registers
+from msxbench.hardware.cpu.repeating import RegisterSetter
 from msxbench.hardware.memory.banks import PLAIN_RAM, Bank
 from msxbench.msx.memory import BANK_SIZE, SUBSLOT_REGISTER
 from msxbench.runtime.backtrace import read_stack
@@ -19,6 +20,7 @@ RETURN = 0xFFFE  # the return address of a call: RAM on every MSX, and never cod
 _RETURN_BYTES = RETURN.to_bytes(2, "little")
 _UNSET = b"\xff" * 4  # padding, or RAM that nothing has written
 _PLAIN_RAM = PLAIN_RAM[0]
+_SLICE_ROOM = 2 * SLICE  # cycles in which a slice surely ends
 _TOP = RETURN // BANK_SIZE  # the last window
 
 
@@ -87,8 +89,8 @@ class Caller:
         self._vdp, self._marks, self._memory = board.vdp, board.slots.marks, cpu.memory
         self.pager = Pager(system)
         self._targets: dict[str | int, tuple[int, Bank | None]] = {}
-        self._checked: set[tuple[str, ...]] = set()
         self._views = {name: cpu.view(name) for name in ARGUMENTS}
+        self.setter = RegisterSetter(self._views, check_inputs, self._set_other)
         self._return_watch = board.watch.execute(self._at_return)
         self._entry_sp = -1  # SP at the first instruction of the routine being called, if any
         # Asked at each call's first instruction; returns whether it has run the call itself.
@@ -161,20 +163,6 @@ class Caller:
             self._return_watch.add(bank.chip, bank.number * BANK_SIZE + RETURN % BANK_SIZE)
         self._entry_sp = self._sp[0]
 
-    def set_registers(self, registers: Mapping[str, Any]) -> bool:
-        """Returns whether any value was a symbol."""
-        has_symbol = False
-        if len(registers) > 1 and (names := tuple(registers)) not in self._checked:
-            check_inputs(names)
-            self._checked.add(names)
-        for name, value in registers.items():
-            try:
-                self._views[name][0] = value  # a view refuses all but unsigned numbers that fit
-            except (KeyError, ValueError, TypeError):
-                self._set_other(name, value)
-                has_symbol |= isinstance(value, str)
-        return has_symbol
-
     def require_shown(self, registers: Mapping[str, Any]) -> None:
         """For values that come in the middle of a run, where paging would upset the program."""
         for label in self.pager.needs(symbols_in(registers, None)):
@@ -232,7 +220,7 @@ class Caller:
         cpu, state = self._cpu, self._state
         before, start = state.tobytes(), cpu.time
         try:
-            if self.set_registers(registers) or (memory and symbols_in({}, memory)):
+            if self.setter.set_all(registers) or (memory and symbols_in({}, memory)):
                 labels = self.pager.needs(symbols_in(registers, memory))
                 if not self.pager.all_shown(labels):
                     with self.pager.showing(self.need_of(routine), labels):
@@ -240,19 +228,17 @@ class Caller:
             self.enter(address)
             if interrupts:
                 cpu.interrupts_enabled = True
-            if self.enforcer and self.enforcer(routine, registers, max_cycles, interrupts):
-                return Result(
-                    state.tobytes(), cpu.time - start, (_MemoryNow, self.system, cpu.time)
-                )
-            for callback in self.system.on_call.callbacks:
-                callback(routine, max_cycles, interrupts)
-            # Most routines end within one slice, which needs none of what `finish` looks after.
-            has_room = min(max_cycles, self._vdp.next_event - start) > 2 * SLICE
-            if has_room and not interrupts and not cpu.tracing.is_on:
-                cpu.slice(cpu.run_core, SLICE)
-            if self._pc[0] != RETURN:
-                self.finish(routine, start + max_cycles, interrupts)
-            return Result(state.tobytes(), cpu.time - start, (_MemoryNow, self.system, cpu.time))
+            if not self.enforcer or not self.enforcer(routine, registers, max_cycles, interrupts):
+                for callback in self.system.on_call.callbacks:
+                    callback(routine, max_cycles, interrupts)
+                # Most routines end within one slice, which needs none of what `finish` looks after.
+                has_room = max_cycles > _SLICE_ROOM and self._vdp.next_event - start > _SLICE_ROOM
+                if has_room and not interrupts and not cpu.tracing.is_on:
+                    cpu.slice(cpu.run_core, SLICE)
+                if self._pc[0] != RETURN:
+                    self.finish(routine, start + max_cycles, interrupts)
+            end = cpu.time
+            return Result(state.tobytes(), end - start, (_MemoryNow, self.system, end))
         finally:
             self._entry_sp = -1
             cpu.rewind(before, cpu.time)

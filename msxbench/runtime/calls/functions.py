@@ -232,11 +232,9 @@ class Function(Routine):
         if room not in self._by_room:
             if len(self._by_room) == MOST_VARIANTS:
                 self._by_room.clear()
-            self._reload()
-            self._changes = -1
-            self._cpu.rewind(self._registers_before, self._time)
-            start = _lower_stack(self.system, room)
-            self._by_room[room] = Routine(self.system, self.name, self.max_cycles), start
+            system = self._before_entry()
+            start = _lower_stack(system, room)
+            self._by_room[room] = Routine(system, self.name, self.max_cycles), start
         self.last = self._by_room[room][0]
         return self._by_room[room]
 

@@ -6,9 +6,9 @@ else happens is noticed, and answered by loading the whole state.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from msxbench.hardware.cpu.processor import BREAKPOINT_HIT
 from msxbench.hardware.cpu.registers import SNAPSHOT_SIZE
 from msxbench.hardware.cpu.repeating import Repeater
 from msxbench.msx.memory import BANK_SIZE
@@ -56,10 +56,7 @@ class Routine:
         self.last: tuple[Mapping[str, Any], Settled | None] | Call | Routine | None = None
         self._caller = caller = Caller(system)
         board, cpu = system.board, system.board.cpu
-        self._cpu, self._slots = cpu, board.slots
-        self._state, self._pc = cpu.state, cpu.view("pc")
-        self._run, self._memory = cpu.run_core, cpu.memory
-        self._repeater = Repeater(cpu, board.slots, RETURN)
+        self._cpu, self._state = cpu, cpu.state
         if system.basic:
             system.prepare_call(name)
         address, bank = caller.target(name)
@@ -75,19 +72,19 @@ class Routine:
         caller.enter(address)
 
         self.saved = system.save()
-        self._image = cpu.memory.tobytes()
         self._time, self._next_event = cpu.time, board.vdp.next_event
         cpu.limit_slice(min(self._next_event - self._time, max_cycles - LONGEST_INSTRUCTION))
         self.entry_state = cpu.snapshot()
-        self._written = slice(cpu.sp, cpu.sp)
-        self._original = b""
         self._write_watch = board.watch.write(self._on_write)
         for bank in board.slots.windows:
             if bank.is_ram:
                 self._write_watch.add("ram", bank.number * BANK_SIZE, BANK_SIZE)
-        board.ports.on_use.subscribe(self._on_port)
         self._windows = list(board.slots.windows)
-        self._changes = board.slots.changes
+        self._repeater = Repeater(
+            cpu, board.slots, caller.setter, RETURN, self._finish, partial(system.load, self.saved)
+        )
+        self._memory_after = partial(_MemoryAfter, system, self._repeater.image)
+        board.ports.on_use.subscribe(self._repeater.spoil)
 
     def __repr__(self) -> str:
         return f"<Routine {self.name}>"
@@ -95,11 +92,11 @@ class Routine:
     @property
     def used_chips(self) -> bool:
         """Whether the last call may have changed more than RAM."""
-        return self._slots.changes != self._changes
+        return not self._repeater.is_intact()
 
     def entry_with(self, registers: Mapping[str, Any]) -> bytes:
         self._state[:] = self.entry_state
-        self._caller.set_registers(registers)
+        self._caller.setter.set_all(registers)
         return self._state.tobytes()
 
     def last_call(self) -> Call | None:
@@ -111,30 +108,27 @@ class Routine:
         entry = self.entry_with(registers)
         return Call(self.name, self.saved, entry, memory, self.max_cycles, False, [])
 
-    def _on_port(self) -> None:
-        self._changes = -1
-        self._repeater.disturbed = True
-
     def _on_write(self, address: int, value: int) -> None:
         self._cover(address, address + 1)
 
     def _cover(self, start: int, stop: int) -> None:
         """Widen the stretch that is put back, and stop watching it."""
-        start, stop = min(start, self._written.start), max(stop, self._written.stop)
+        start, stop = min(start, self._repeater.first), max(stop, self._repeater.stop)
         # By whole lines of 64 bytes, so that filling a buffer does not come here for each byte.
         start, stop = start & ~63, stop + 63 & ~63
-        self._written = slice(start, stop)
-        self._repeater.disturbed = True
-        self._original = self._image[start:stop]
+        self._repeater.cover(start, stop)
         for window in range(start // BANK_SIZE, (stop - 1) // BANK_SIZE + 1):
             bank, base = self._windows[window], window * BANK_SIZE
             low, high = max(start, base), min(stop, base + BANK_SIZE)
             if bank.is_ram:
                 self._write_watch.discard("ram", bank.number * BANK_SIZE + low - base, high - low)
 
-    def _reload(self) -> None:
+    def _before_entry(self) -> System:
+        """The system as it was before the routine was entered, to make another from."""
         self.system.load(self.saved)
-        self._changes = self._slots.changes
+        self._repeater.spoil()
+        self._cpu.rewind(self._registers_before, self._time)
+        return self.system
 
     def _variant_for(self, registers: Mapping[str, Any], memory: Pokes | None) -> "Routine | None":
         """This routine with the banks of the labels that it is given, unless they show already."""
@@ -148,11 +142,9 @@ class Routine:
         if key not in self._variants:
             if len(self._variants) == MOST_VARIANTS:
                 del self._variants[next(iter(self._variants))]
-            self._reload()
-            self._changes = -1
-            self._cpu.rewind(self._registers_before, self._time)
+            system = self._before_entry()
             pager.show(self._caller.need_of(self.name), labels)
-            self._variants[key] = self.remake(self.system, self.name, self.max_cycles)
+            self._variants[key] = self.remake(system, self.name, self.max_cycles)
         return self._variants[key]
 
     def _call_variant(
@@ -165,9 +157,9 @@ class Routine:
 
     def _write(self, memory: Settled) -> None:
         for start, values in memory.items():
-            self.view.store(start, values)
-            if start < self._written.start or start + len(values) > self._written.stop:
+            if start < self._repeater.first or start + len(values) > self._repeater.stop:
                 self._cover(start, start + len(values))
+            self.view.store(start, values)
 
     def _finish(self) -> int:
         """Go on with a call that one slice did not end. Returns its cycles."""
@@ -176,7 +168,7 @@ class Routine:
         self._caller.finish(self.name, self._time + self.max_cycles)
         cycles = cpu.time - self._time
         if cpu.time >= self._next_event:
-            self._changes = -1
+            self._repeater.spoil()
         after = self._state.tobytes()
         cpu.rewind(self.entry_state, self._time)
         self._state[:] = after
@@ -188,36 +180,14 @@ class Routine:
         `memory={"lives": 3}` is written first. Raises `RunError` if the routine does not return,
         and `ContractError` if contracts are on and it breaks its own.
         """
-        state, slots = self._state, self._slots
-        if slots.changes != self._changes:
-            self._reload()
-        self._memory[self._written] = self._original
-        state[:] = self.entry_state
-        if self._caller.set_registers(registers) or memory:
-            variant = self._variant_for(registers, memory)
-            if variant:
+        settled = None
+        if self._repeater.restart(self.entry_state, registers) or memory:
+            if variant := self._variant_for(registers, memory):
                 return self._call_variant(variant, registers, memory)
-        settled = self.view.settle(memory) if memory else None
-        try:
-            if settled:
-                self._write(settled)
-            self.last = registers, settled
-            if self._run() == BREAKPOINT_HIT and self._pc[0] == RETURN:
-                cycles = self._cpu.slice_cycles()
-            else:
-                cycles = self._finish()
-        except BaseException:
-            self._changes = -1
-            raise
-        written = self._written if slots.changes == self._changes else slice(0, None)
-        after = (
-            _MemoryAfter,
-            self.system,
-            self._image,
-            written.start,
-            self._memory[written].tobytes(),
-        )
-        return Result(state.tobytes(), cycles, after)
+            self._write(settled := self.view.settle(memory))
+        self.last = registers, settled
+        snapshot, cycles, after = self._repeater.call(self._memory_after)
+        return Result(snapshot, cycles, after)
 
     def sweep(self, *, memory: Pokes | None = None, **registers: Any) -> "Sweep":
         """Call it with every combination of the values, such as `a=range(256), b=[0, 1]`.
@@ -236,7 +206,7 @@ class Routine:
 
     def _writing_first(self, writes: Iterator[Writes]) -> Callable[[], int]:
         """In the place of the core's `run`, so that a sweep of registers alone pays nothing."""
-        poke, run = self._slots.poke, self._run
+        poke, run = self.system.board.slots.poke, self._cpu.run_core
 
         def write_and_run() -> int:
             for address, data in next(writes):
@@ -253,21 +223,12 @@ class Routine:
 
         `writes` is empty, or has an item for each state. `memory` covers its addresses too.
         """
-        run = self._writing_first(iter(writes)) if writes else self._run
+        run = self._writing_first(iter(writes)) if writes else self._cpu.run_core
         long_calls = {}
         starts, size = iter(states), len(results) + len(states) * SNAPSHOT_SIZE
-        try:
-            # The same steps as `__call__`. One turn makes all calls up to one that needs more.
-            while len(results) < size:
-                if self._slots.changes != self._changes:
-                    self._reload()
-                self._memory[self._written] = self._original
-                if memory:
-                    self._write(memory)
-                if not self._repeater.repeat(run, starts, self._written, self._changes, results):
-                    long_calls[len(results) // SNAPSHOT_SIZE] = self._finish()
-                    results += self._state
-        except BaseException:
-            self._changes = -1
-            raise
+        while len(results) < size:
+            self._repeater.restart(self.entry_state, {})
+            self._write(memory)
+            if cycles := self._repeater.repeat(run, starts, results):
+                long_calls[len(results) // SNAPSHOT_SIZE - 1] = cycles
         return long_calls

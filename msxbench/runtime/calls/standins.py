@@ -108,7 +108,7 @@ class RoutineStandIn(StandIn):
         for start, data in pokes:
             slots.poke(start, data)
             slots.changes += 1  # so that a `Routine` puts this back too
-        if caller.set_registers(results):
+        if caller.setter.set_all(results):
             caller.require_shown(results)
         cpu.leave_routine()
 
