@@ -60,6 +60,7 @@ class FrameLoad(NamedTuple):
 
     @property
     def share(self) -> float:
+        """The part of the frame in which the CPU was busy, from 0 to 1."""
         return self.busy / self.cycles
 
 
