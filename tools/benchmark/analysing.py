@@ -36,13 +36,18 @@ def _addresses(path: Path, column: int) -> list[bytes]:
         return [line.split()[column].upper() for line in lines if b"AF=" in line]
 
 
+def _replay_of(plan: running.Plan, first_frame: int) -> Replay:
+    replay = Replay(length=first_frame)
+    for keys, frames in plan:
+        replay.append(keys, frames)
+    return replay
+
+
 def _trace(program: Program, folder: Path) -> Row:
     ours, theirs = folder / "ours.txt", folder / "theirs.txt"
 
     def write(machine: Machine) -> None:
-        replay = Replay(length=machine.frame)
-        for keys, frames in PLAN:
-            replay.append(keys, frames)
+        replay = _replay_of(PLAN, machine.frame)
         machine.play(replay)
         with ours.open("wb") as stream:
             trace(machine, replay.length - machine.frame, stream)
@@ -79,7 +84,7 @@ def _trace_process(program: Program, folder: Path) -> Row:
     script = (
         f"set cputrace on\n{running.script_of(machine, running.START + PLAN)}set cputrace off\n"
     )
-    machine.save_replay(keys)
+    _replay_of(running.START + PLAN, 0).write(keys)
     command = [sys.executable, "-m", "msxbench", "trace", str(rom), "--bios", str(openmsx.CBIOS)]
     command += ["--replay", str(keys), "--from", "0", "-o", str(ours)]
 

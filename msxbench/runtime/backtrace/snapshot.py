@@ -4,6 +4,7 @@ A word counts as a return address if a call stands just before it, so pushed dat
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from msxbench.hardware.memory.banks import BANK_MASK, Bank
@@ -19,6 +20,7 @@ from msxbench.runtime.places import Places, is_program
 BIOS_SAVES = 20  # bytes of registers that every BIOS's handler pushes
 SNAPSHOT_SIZE = 256  # bytes
 LONGEST_TAIL = 200  # instructions that are searched for a routine's closing jump
+_decode = lru_cache(maxsize=8192)(decode)  # the same code is walked again and again
 
 
 class StackSnapshot(NamedTuple):
@@ -71,6 +73,11 @@ class StackReader:
 
     def word(self, address: int) -> int:
         return self._memory[address & 0xFFFF] | self._memory[address + 1 & 0xFFFF] << 8
+
+    def decode(self, address: int) -> Instruction:
+        """What is in memory now."""
+        address &= 0xFFFF
+        return _decode(self._memory[address : address + 4].tobytes(), address)
 
     def in_interrupt(self) -> bool:
         sp = self._cpu.sp
@@ -139,8 +146,8 @@ class StackReader:
     def _code(self, snapshot: StackSnapshot, address: int) -> Instruction:
         bank, offset = snapshot.windows[address >> 13], address & BANK_MASK
         if bank is self._slots.windows[address >> 13]:
-            return decode(self._memory[address : address + 4], address)
-        return decode(bank.data[offset : offset + 4], address)
+            return self.decode(address)
+        return _decode(bytes(bank.data[offset : offset + 4]), address)
 
     def _call_before(self, snapshot: StackSnapshot, after: int) -> Instruction | None:
         for address in (after - 3, after - 1):
