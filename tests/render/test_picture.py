@@ -112,6 +112,7 @@ def test_r18_moves_the_picture_sideways(mode, r18):
         ("graphic 4", {"r26": 45, "r25": 1, "r27": 7}),
         ("graphic 4", {"r26": 20, "r25": 1, "r2": 0x5F}),
         ("graphic 2", {"r26": 9, "r25": 1, "r2": 0x26, "r3": 0x7F, "r4": 0x07}),
+        ("graphic 4", {"r26": 40, "r25": 1, "r2": 0x1F}),
         ("graphic 5", {"r26": 20, "r27": 5}),
         ("graphic 7", {}),
         ("text 1", {"r26": 3, "r27": 5, "r25": 1, "r2": 0x22}),

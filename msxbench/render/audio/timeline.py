@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,8 +71,7 @@ class RegisterLog:
                 tick = min((cycle - start) // TICK_CYCLES, ticks)
                 history.starts.append(max(tick, history.starts[-1]))
         for history in histories.values():
-            ends = [*history.starts[1:], ticks]
-            history.lengths = [end - at for at, end in zip(history.starts, ends, strict=True)]
+            history.lengths = [end - at for at, end in pairwise([*history.starts, ticks])]
         return histories
 
 

@@ -73,6 +73,7 @@ def test_errors_come_before_notes_each_with_the_command_that_shows_it(work, mach
         "Found 1 error and 1 note.",
     ])  # fmt: skip
     outcome.replay.write.assert_called_with(keys)
+    assert keys.parent.is_dir()
     work.kept.keep.assert_called_with(
         machine.program, work.kept.source_hashes(), [error, note], ANY
     )

@@ -87,7 +87,8 @@ def test_a_difference_is_kept_as_pictures_and_the_keys_up_to_it(work, capsys):
 @pytest.mark.parametrize(
     ("words", "old"),
     [("v1", "sub"), ("v1 a.asm", "sub/a.asm"), ("v1 shooter", "sub"), ("v1 ../..", "sub"),
-     ("v1:b.asm a.asm", "b.asm"), ("v1:./a.asm", "sub/a.asm"), ("v1 v1:b.asm", "b.asm")],
+     ("v1:b.asm a.asm", "b.asm"), ("v1:./a.asm", "sub/a.asm"), ("v1 v1:b.asm", "b.asm"),
+     ("v1:sub v1:b.asm", "sub")],
 )  # fmt: skip
 def test_a_revision_has_the_project_where_the_other_side_has_it(work, git, capsys, words, old):
     assert command(f"compare {words} -I . -I ../..", capsys)[0] == 0
