@@ -77,6 +77,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser(words[0] if words else "")
     if argv is None:  # the process is ours, and what it has imported stays
         gc.freeze()
+        # A large program has millions of objects, which each full collection looks through.
+        gc.set_threshold(100_000, 3, 3)
     gc.enable()
     args, rest = parser.parse_known_args(words)
     if rest and hasattr(args, "words") and not any(word.startswith("-") for word in rest):

@@ -59,7 +59,8 @@ def test_the_words_are_those_of_the_process_and_only_run_takes_more_after_an_opt
     monkeypatch.setattr(sys, "argv", ["msxbench", "run", "a.com", "--headless", "b", "c"])
     monkeypatch.setattr("msxbench.cli.gc", collector := Mock())
     assert (main(), work.call_args.args[0].words) == (7, ["b", "c"])
-    assert collector.mock_calls == [call.disable(), call.freeze(), call.enable()]
+    seldom = call.set_threshold(100_000, 3, 3)
+    assert collector.mock_calls == [call.disable(), call.freeze(), seldom, call.enable()]
     for line in "run a.com --headless b -c", "trace a.rom --sprites b":
         with pytest.raises(SystemExit, match="2"):
             main(line.split())
