@@ -37,12 +37,16 @@ def memory():
         ("tniasm", PHASED.format("phase", "dephase"), "a.hex"),
         ("sjasm", PHASED.format("phase", "dephase"), "a.hex"),
         ("sjasmplus", PHASED.format("disp", "ent"), "a.hex"),
-        ("sjasmplus", ' hexout "a.hex"\n' + PHASED.format("disp", "ent"), "a.bin"),
     ],
 )
 def test_phased_code(dialect, source, output):
     assert build(source, dialect, "-o", output) == 0
     assert memory() == {0x4000: 1, 0x4001: 0, 0x4002: 0xC0, 0x4003: 3}
+
+
+def test_the_hexout_of_sjasmplus_has_phased_code_where_it_runs():
+    assert build(' hexout "a.hex"\n' + PHASED.format("disp", "ent"), "sjasmplus") == 0
+    assert memory() == {0x4000: 1, 0xC000: 0, 0xC001: 0xC0, 0x4003: 3}  # as from sjasmplus 1.23.1
 
 
 def test_a_byte_that_is_patched_later_has_its_last_value():
