@@ -12,7 +12,7 @@ from msxbench.assembler.syntax import fields
 from msxbench.assembler.syntax.expressions import Expression
 from msxbench.assembler.syntax.fields import Field, with_values
 from msxbench.assembler.syntax.statements import Action, Directive, Statement
-from msxbench.errors import MsxbenchError
+from msxbench.errors import MsxbenchError, counted
 
 
 def operands(asm: Assembly, statement: Statement, least: int, most: int | None = None) -> list[str]:
@@ -20,9 +20,11 @@ def operands(asm: Assembly, statement: Statement, least: int, most: int | None =
     parts = asm.dialect.split(statement.rest)
     most = least if most is None else most
     if not least <= len(parts) <= most:
-        count = f"{least} to {most}" if least < most else str(least or "no")
-        message = f"'{statement.word}' takes {count} {'operand' if most == 1 else 'operands'}"
-        raise Problem(message, statement.rest or statement.word)
+        if least < most:
+            wanted = f"{least} to {most} operands"
+        else:
+            wanted = counted(most, "operand") if most else "no operands"
+        raise Problem(f"'{statement.word}' takes {wanted}", statement.rest or statement.word)
     return parts + [""] * (most - len(parts))
 
 
@@ -65,7 +67,9 @@ def perform(asm: Assembly, compiled: bytes | Action) -> None:
 
 def negative_size(count: int, text: str) -> str:
     if "$" in text:  # as in `ds 8000h-$`
-        return f"cannot reserve {count} bytes: what comes before is {-count:,} bytes too long"
+        return (
+            f"cannot reserve {count} bytes: what comes before is {counted(-count, 'byte')} too long"
+        )
     return f"cannot reserve {count} bytes"
 
 

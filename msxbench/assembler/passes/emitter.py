@@ -9,7 +9,7 @@ from msxbench.assembler.passes.reports import Reports
 from msxbench.assembler.problems import Fatal, Problem
 from msxbench.assembler.syntax import advice
 from msxbench.assembler.syntax.arithmetic import whole
-from msxbench.assembler.syntax.fields import Field, complaint
+from msxbench.assembler.syntax.fields import DISPLACEMENT, Field, complaint
 from msxbench.assembler.syntax.statements import Where
 from msxbench.assembler.syntax.symbols import Later, Value
 
@@ -82,7 +82,8 @@ class Emitter:
             elif modulus and low <= value - modulus <= high:
                 pass
             elif warning:
-                hint = advice.for_value(text, size) if value > high else ""
+                is_offset = low == DISPLACEMENT.low
+                hint = advice.for_value(text, size) if value > high and not is_offset else ""
                 self._reports.warn(warning, complaint(field, value) + hint, text)
             else:
                 self._reports.error(complaint(field, value), text)

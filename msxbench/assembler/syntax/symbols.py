@@ -118,7 +118,7 @@ class Symbols:
     def _hint(self, written: str) -> str:
         if hint := advice.for_symbol(written):
             return hint
-        known = [name for name in map(self.shown, self.values) if name]
+        known = [name for name in map(self.shown, self.values) if name and name != written]
         inside = [name for name in known if name.endswith("." + written.lstrip("."))]
         if inside:
             return f"; did you mean '{inside[0]}'?"
