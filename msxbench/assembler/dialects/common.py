@@ -1,7 +1,7 @@
 """Habits that a few dialects have in common."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msxbench.assembler.directives import control
 from msxbench.assembler.passes.assembly import Assembly, Dialect
@@ -29,6 +29,18 @@ class BlindToCase(Dialect):
 
     def is_plain(self, name: str) -> bool:
         return name[0] != "." and name.islower()
+
+
+def split_at_labels(text: str, parse: Callable[[str], Statement]) -> Statement:
+    """Where labels and definitions may follow a label, each is a statement of its own."""
+    statements = [parse(text)]
+    while statements[-1].label and (label := re.match(r"\s*[\w.$@]+\s*::?+(?=\s*\S)", text)):
+        following = parse(text := text[label.end() :])
+        if not following.label:
+            break
+        statements[-1:] = parse(label[0]), following
+    statements[0].more = statements[1:]
+    return statements[0]
 
 
 def unescaped(text: str, escapes: str, letters: str) -> bytes:

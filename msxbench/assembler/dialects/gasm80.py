@@ -13,7 +13,7 @@ from msxbench.assembler.syntax import arithmetic
 from msxbench.assembler.syntax.arithmetic import number, ranked
 from msxbench.assembler.syntax.expressions import Atom, Grammar
 from msxbench.assembler.syntax.language import ESCAPED_STRING
-from msxbench.assembler.syntax.statements import Block, Directive, Statement
+from msxbench.assembler.syntax.statements import Directive, Statement
 
 _NAME = r"[A-Za-z_.#][\w.#]*"
 _STRING = rf"{ESCAPED_STRING}|(?<![\w'])'(?:\\[0-7]+|\\?.)'"
@@ -69,8 +69,7 @@ def _times(asm: Assembly, statement: Statement) -> None:
     code, kind = asm.dialect.compile(repeated)
     if isinstance(code, bytes) and kind == "data":
         return asm.emitter.emit(code, count)
-    for _ in macros.rounds(asm, count, Block(asm.frame.body, 0, 1, {})):
-        asm.run_text(match[2])
+    macros.repeat_line(asm, count, match[2], match[1])
 
 
 def _with_capitals(match: re.Match[str]) -> str:
@@ -79,7 +78,7 @@ def _with_capitals(match: re.Match[str]) -> str:
     if re.search(r"(?<!\\)\\[abefnrtv]", line):  # only earlier versions read such a line
         return line
     kept = r""";.*|(?<!\\)(?:"[^"\\]*(?:"|\\[^a-z]?)?|'[^'\\]*(?:'|\\[^a-z]?)?)"""
-    return re.sub(f"{kept}|([a-z])", lambda part: part[0].upper() if part[1] else part[0], line)
+    return re.sub(f"{kept}|([a-z])", lambda part: part[1].upper() if part[1] else part[0], line)
 
 
 class Gasm80(common.BlindToCase):

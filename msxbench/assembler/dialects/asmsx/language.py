@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from msxbench.assembler.dialects import dialect_named
+from msxbench.assembler.dialects import common, dialect_named
 from msxbench.assembler.dialects.asmsx import names, outputs, values
 from msxbench.assembler.dialects.asmsx.values import CHARACTER, LOCAL, NAME, TwoPasses
 from msxbench.assembler.directives import control, data, macros
@@ -144,12 +144,12 @@ def _words(statement: Statement) -> list[str]:
 
 def _check_layout_is_settled(asm: Assembly) -> None:
     """asMSX's labels stay where its first pass, which does not know later names, has put them."""
-    last_label = max((start for _, start, _, _ in asm.emitter.labels), default=-1)
+    labels = asm.emitter.labels
     for _, value, where in asm.waiting.guesses:
         position, _frame, _index, statement = where
         word = statement.word.lower().lstrip(".")
         moves_labels = word in ("ds", "defs", "org", "phase") or (word == "if" and not value)
-        if moves_labels and position <= last_label:
+        if moves_labels and labels and position <= labels[-1][1]:
             message = "this uses a name from further down, so asMSX may misplace the labels below"
             asm.reports.warn("unsettled", f"{message}; define the name above", where=where)
 
@@ -209,18 +209,11 @@ class Asmsx(Dialect):
         return text
 
     def parse_statement(self, text: str) -> Statement:
+        return common.split_at_labels(text, self._parse_one)
+
+    def _parse_one(self, text: str) -> Statement:
         if match := _DEFINITION(text):
             return self.statement(text, match[1], match[2], text[match.end() :].strip())
-        head = self._head(text)
-        assert head
-        rest = text[head.end() :]
-        if head[1] and (_DEFINITION(text[head.end(1) + 1 :]) or (rest and not head[2])):
-            # Labels and definitions may follow a label.
-            statement = self.statement(f"{head[1]}:", head[1], "", "")
-            following = self.parse_statement(text[head.end(1) + 1 :])
-            if following.label:
-                statement.more = [following, *following.more]
-                return statement
         return super().parse_statement(text)
 
     def parse_expression(self, text: str) -> Expression:

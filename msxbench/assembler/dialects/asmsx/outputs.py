@@ -7,7 +7,7 @@ from msxbench.assembler.directives import data, layout
 from msxbench.assembler.directives.data import named
 from msxbench.assembler.passes.assembly import Assembly, Dialect
 from msxbench.assembler.passes.fitting import statement_at
-from msxbench.assembler.passes.images import Image, Region, Segment
+from msxbench.assembler.passes.images import Image, Region
 from msxbench.assembler.problems import Problem
 from msxbench.assembler.syntax import fields
 from msxbench.assembler.syntax.statements import Action, Directive, Statement
@@ -30,17 +30,17 @@ class AsmsxOutput:
         self.first, self.last = 0xFFFF, 0  # address
         self.subpages: set[int] = set()
         self.subpage: Region | None = None  # the current one
-        self.bload_header = -1  # the number of its segment
+        self.bload_header: int | None = None  # the number of its segment
 
 
 def _go_to(asm: Assembly, address: int) -> None:
-    output, image = asm.state(AsmsxOutput), asm.emitter.images[""]
+    output = asm.state(AsmsxOutput)
     position, region = address, output.subpage
     if region and address >= region.address:
         position += region.position - region.address
     elif output.kind == "megarom":
         region = Region("the memory outside the subpages", address, 0, address)
-    asm.emitter.move(Segment(0, address, image, position, region))
+    asm.emitter.change(address=address, position=position, region=region, stored_at=None)
 
 
 def _pass_over(asm: Assembly, count: int) -> None:
@@ -192,10 +192,10 @@ def _debug(dialect: Dialect, statement: Statement) -> bytes:
 
 def _basic(asm: Assembly, _: Statement) -> None:
     output, emitter = _choose(asm, "basic"), asm.emitter
-    if output.bload_header >= 0:
+    if output.bload_header is not None:
         return
     cursor, output.bload_header = emitter.cursor, len(emitter.segments)
-    emitter.move(Segment(0, 0, cursor.image, 0))
+    emitter.change(address=0, position=0, stored_at=None)
     emitter.emit(b"\xfe")
     emitter.emit_value(fields.WORD, Later(lambda: output.first))
     emitter.emit_value(fields.WORD, Later(lambda: output.last))
@@ -250,7 +250,7 @@ def link(asm: Assembly) -> None:
     output, image = asm.state(AsmsxOutput), asm.emitter.images[""]
     header = _BLOAD_HEADER if output.kind == "basic" else 0
     size = _file_size(asm, output)
-    end = min(output.first + size, _ROM_END if output.kind == "rom" else 1 << 32)
+    end = min(output.first + size, _ROM_END) if output.kind == "rom" else output.first + size
     pieces = [piece for piece in image.pieces if piece.end > piece.start]
     for piece in pieces if output.size or not asm.mapper else ():  # subpages have their limits
         if piece.segment != output.bload_header and piece.position + piece.end - piece.start > end:

@@ -14,6 +14,7 @@ from msxbench.assembler.syntax.symbols import Number
 NAME = r"[A-Za-z_]\w*"
 LOCAL = r"(?:@@|\.)\w+"
 CHARACTER = r"'.'"
+_FIRST_SEED = 1
 MAPPER_WORDS = ("konami", "konamiscc", "ascii8", "ascii16")
 
 
@@ -23,7 +24,7 @@ class TwoPasses:
     def __init__(self) -> None:
         self.is_first = False  # while such a value is worked out
         self.unknown: list[str] = []  # the names that it has used above their definition
-        self.seeds = [1, -1]  # of `random` in each pass; the second goes on from the first
+        self.seeds: list[int] = []  # of `random` in each pass; the second goes on from the first
 
 
 def _draw(seed: int, limit: int) -> tuple[int, int]:
@@ -42,8 +43,7 @@ def _random(parser: Parser, token: str) -> Expression:
         if limit < 1:
             raise Problem("'random' needs a limit of at least 1", token)
         asm.spend(128 // limit)
-        if state.seeds[1] < 0:
-            state.seeds[1] = asm.waiting.foresee("seed", 1)
+        state.seeds = state.seeds or [_FIRST_SEED, asm.waiting.foresee("seed", _FIRST_SEED)]
         (state.seeds[0], first), (state.seeds[1], second) = (_draw(s, limit) for s in state.seeds)
         asm.waiting.facts["seed"] = state.seeds[0]
         return first if state.is_first else second

@@ -198,20 +198,12 @@ class Sdas(Dialect):
         return super().parse_line(line)
 
     def parse_statement(self, text: str) -> Statement:
+        return common.split_at_labels(text, self._parse_one)
+
+    def _parse_one(self, text: str) -> Statement:
         if ("=" in text or "equ" in text.lower()) and (match := _ASSIGNMENT.match(text)):
             return self.statement(text, match[1], match[2] or match[3], text[match.end() :].strip())
-        statements = []
-        while (match := self._head(text)) and match[1]:
-            after = text[match.end(1) :]
-            following = self._head(after)
-            if not (following and following[1]) and not ("=" in after and _ASSIGNMENT.match(after)):
-                break
-            statements.append(self.statement(match[1], match[1], "", ""))
-            text = after
-        if not statements:
-            return super().parse_statement(text)
-        statements[0].more = [*statements[1:], self.parse_statement(text)]
-        return statements[0]
+        return super().parse_statement(text)
 
     def parse_operand(self, text: str) -> Operand:
         indexed = _INDEXED(text) if text[-1:] == ")" else None

@@ -217,9 +217,10 @@ def check(asm: Assembly) -> None:
     if any(report.message.startswith("unknown symbol") for report in asm.reports):
         _explain_unknown(asm, link)
     filled = {name: a for name, a in link.areas.items() if a.size and not a.is_absolute}
-    bounds = [*(area.base for area in filled.values()), RAM.address, WORK_AREA, 0x10000, 1 << 32]
+    bounds = [*(area.base for area in filled.values()), RAM.address, WORK_AREA, 0x10000]
     for name, area in filled.items():
-        limit = min(at for at in bounds if at >= area.base + area.size)
+        end = area.base + area.size
+        limit = min((at for at in bounds if at >= end), default=end)
         asm.emitter.usage.append((Region(name, area.base, limit - area.base), area.size))
 
 

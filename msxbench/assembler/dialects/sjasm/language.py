@@ -25,6 +25,7 @@ from msxbench.assembler.syntax.statements import Action, Directive, Statement
 from msxbench.assembler.syntax.symbols import Symbols
 from msxbench.isa.table import CONDITIONS
 
+_MOST_FOLDERS = 1000  # of `incdir`, which a loop could add without end
 _NAME = r"(?:@|\.@+|@\.)?[A-Za-z_.](?:[\w?]|\.(?!\.))*"
 _STEPPED = re.compile(r"([(\[]\s*)(\+\+|--)?(bc|de|hl|ix|iy)(\+\+|--)?(?!\w)", re.IGNORECASE)
 # These are seen before labels are, so they work in column 0 too.
@@ -176,7 +177,7 @@ def _ascmap(asm: Assembly, statement: Statement) -> None:
 
 def _incdir(asm: Assembly, statement: Statement) -> None:
     added = asm.state(AddedFolders)
-    added[:] = [file_name(statement.rest)[0].replace("\\", "/"), *added[:1000]]
+    added[:] = [file_name(statement.rest)[0].replace("\\", "/"), *added[:_MOST_FOLDERS]]
 
 
 def _shortest_jump(asm: Assembly, statement: Statement) -> None:

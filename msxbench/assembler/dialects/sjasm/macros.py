@@ -20,6 +20,7 @@ _STRING = f"{ESCAPED_STRING}|{APOSTROPHES}"
 _TOKENS = re.compile(rf"(@)?({_STRING})|(@+#|@\d+|{_ID})|\d\w*")
 _CALL = re.compile(r"\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*+)\)")
 _NAMES_IN = Memo(lambda text: frozenset(re.findall(_ID, text)))
+_MOST_ROUNDS = 100_000
 _ROUNDS = ("@#", "@@#", "@@@#", "@@@@#")
 _SHIELDED = re.compile(r"\s*(?i:x?i?define|undef|assign|(?:else)?ifn?def|i?macro)\s+\w*")
 
@@ -278,8 +279,8 @@ def _while(asm: Assembly, statement: Statement, block: Block) -> None:
         if not _round(asm, block, index):
             break
         index += 1
-        if index > 100_000:
-            raise Fatal("this 'while' has not ended after 100,000 rounds", statement.word)
+        if index > _MOST_ROUNDS:
+            raise Fatal(f"this 'while' has not ended after {_MOST_ROUNDS:,} rounds", statement.word)
 
 
 def _break(asm: Assembly, _: Statement) -> None:
