@@ -22,7 +22,7 @@ from typing import NamedTuple
 from msxbench.assembler.dialects import dialect_named
 from msxbench.assembler.output.build import build_of
 from msxbench.assembler.output.usage import usage
-from msxbench.assembler.passes.assembly import Settings
+from msxbench.assembler.passes.assembly import Assembly, Settings
 from msxbench.assembler.passes.settling import run_passes
 from msxbench.assembler.source.reading import Sources
 from msxbench.errors import BUNDLED
@@ -34,6 +34,12 @@ class Table(NamedTuple):
     name: str
     options: str
     rows: list
+
+
+class CountedPass(Assembly):
+    def __init__(self, dialect, settings, sources, previous):
+        super().__init__(dialect, settings, sources, previous)
+        self.number = previous.number + 1 if previous else 1
 
 
 def tables_in(path):
@@ -70,7 +76,8 @@ def build(options, source):
     write_files(folder, dict(others))
     try:
         settings = Settings(folder / main, [BUNDLED], defines=defines)
-        return build_of(run_passes(settings, dialect, Sources({folder / main: text})))
+        sources = Sources({folder / main: text})
+        return build_of(run_passes(settings, dialect, sources, CountedPass))
     finally:
         for name, _ in others:
             (folder / name).unlink()
@@ -123,6 +130,7 @@ VIEWS = {
     "map": map_view,
     "usage": usage_view,
     "size": lambda built: f"{len(built.program.data)} bytes",
+    "passes": lambda built: f"{built.assembly.number} passes",
 }
 
 

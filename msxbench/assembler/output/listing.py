@@ -1,6 +1,7 @@
 """The listing: each statement with its address, bytes and T-states on an MSX."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from msxbench.assembler.output.build import Build
@@ -12,6 +13,7 @@ _BYTES_A_ROW = 4
 _MOST_ROWS = 8
 
 
+@lru_cache(maxsize=10_000)
 def _t_states(code: bytes) -> str:
     taken = not_taken = at = 0
     while at < len(code):
@@ -34,7 +36,7 @@ def listing(build: Build) -> Iterator[str]:
     for where, number, address, size in SourceMap(asm, build.image).statements():
         start, frame, index, statement = where
         body, segment = frame.body, asm.emitter.segments[number]
-        if body.path != path:
+        if body.path is not path and body.path != path:  # the first is far quicker
             path = body.path
             yield f"; {short_path(path)}\n"
         line = body.numbers[index]

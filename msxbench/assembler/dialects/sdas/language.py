@@ -68,6 +68,8 @@ def _high(parser: Parser, _: str) -> Expression:
 
 def _addresses_in(asm: Assembly, text: str) -> Value:
     """How many addresses an expression sums up. In `end-start` there are none left to link."""
+    if not callable(asm.dialect.expressions[text]):  # as in a header, which each module includes
+        return 0
     assigned, force, terms = asm.state(Link).addresses, asm.symbols.force, []
     for minus, name in _TERMS(text):
         key = asm.candidates(name)[0]
