@@ -16,6 +16,7 @@ from msxbench.hardware.video.access_windows import (
 from msxbench.hardware.video.canvas import Canvas
 from msxbench.hardware.video.commands import CLR, CMD, GAPS, KINDS, BlockCommand, Command, Counters
 from msxbench.hardware.video.state import Fields
+from msxbench.msx.timing import LINE_TICKS
 
 # Status register 2.
 COMMAND_EXECUTING = 0x01
@@ -223,7 +224,7 @@ class Engine:
     def check(self, fields: Fields, code: int) -> None:
         """Of a state with this command in R#46."""
         fields.require("registers", code == 0 or code in KINDS)
-        fields.number("tick", 0)
+        fields.number("tick", -LINE_TICKS)  # tick 0 is in the first line
         fields.number("step", 0, len(GAPS[code][0]) - 1 if code in GAPS else 0)
         for name in "source_x", "x", "count":
             fields.number(name, 0, 1023)

@@ -7,7 +7,7 @@ import pytest
 from msxbench import Machine
 from msxbench.analysis.profile import Profile
 from msxbench.msx.timing import FRAME_CYCLES
-from tests.hardware.test_shortcuts import run_plainly
+from tests.hardware.shortcuts.test_exactness import run_plainly
 from tests.sources import cartridge, lines
 
 SELECT_2 = "ld a,2 | di | out (0x99),a | ld a,0x8F | out (0x99),a"
