@@ -157,8 +157,7 @@ class Values:
             return "port", Variable(expression, number, 1)
         if variable := self._names.variable(expression.strip()):
             return "memory", variable
-        cell = self._names.read(expression).cell
-        if not cell:
+        if not (cell := self._names.read(expression).cell):
             return "memory", Variable(expression, self._session.evaluate(expression), 1)
         if cell.space not in ("memory", "vram"):
             raise UsageError(f"'{expression}' is a {cell.space}, not a place in memory")

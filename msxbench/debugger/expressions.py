@@ -64,8 +64,8 @@ class Cell(NamedTuple):
         if self.space == "flag":
             return int(cpu["f"] & FLAGS[self.place] != 0)
         space, address = self._bytes(inputs.system), self.address(*inputs)
-        low = space.read(address, 1)[0]
-        return low if self.size == 1 else low | space.read(address + 1 & 0xFFFF, 1)[0] << 8
+        low = space[address]
+        return low if self.size == 1 else low | space[address + 1 & 0xFFFF] << 8
 
     def address(self, system: System, value: int = 0) -> int:
         """One that comes from registers or memory wraps round, as it does for the Z80."""
@@ -181,13 +181,12 @@ class ProgramNames:
 
     def _c_value(self, match: re.Match[str]) -> str:
         """A variable of C stands for its value, unless it is where an address belongs."""
-        before, found = match.string[: match.start()], self.typed(match["path"])
-        if not found:
-            return match[0]
-        function, path = self._function, match["path"]
+        before, path, function = match.string[: match.start()], match["path"], self._function
+        if not (found := self.typed(path)):
+            return path
         is_address = bool(_BEFORE_ADDRESS.search(before)) or not found.type.is_whole_number
         if is_address and path in self._program.symbols:
-            return match[0]
+            return path
         name = f"?{len(self._c_values)}"
         self._c_values[name] = lambda of: c_values.number(of.system, function, path, is_address)
         return name
@@ -257,7 +256,7 @@ class ProgramNames:
     def address(self, text: str) -> int:
         """Where a place is. Here a variable of C stands for its address, as a label does."""
         first = c_values.PATH.match(text.strip())
-        if first and (typed := self.typed(first[0])):
+        if first and (typed := self.typed(first["path"])):
             text = f"{typed.address}{text.strip()[first.end() :]}"
         return self.read(text)(self._system)
 

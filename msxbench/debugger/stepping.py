@@ -85,15 +85,18 @@ class Stepper:
 
     def _finish_interrupts(self) -> Motion:
         """Run until the next thing to happen is an instruction of the code that was running."""
-        cpu, vdp = self._cpu, self._vdp
-        while cpu.halted or self._is_interrupted():
+        while self._cpu.halted or self._is_interrupted():
             if self._is_interrupted():
-                stack_address = cpu.sp - 2 & 0xFFFF
+                stack_address = self._cpu.sp - 2 & 0xFFFF
                 yield from self._run_once()
                 yield from self._leave(stack_address)
             else:
-                is_due = vdp.irq and cpu.interrupts_enabled
-                yield from self.run_to(cpu.time + 1 if is_due else vdp.next_event)
+                yield from self._wait()
+
+    def _wait(self) -> Motion:
+        """Run up to the next moment at which an interrupt might be taken."""
+        is_due = self._vdp.irq and self._cpu.interrupts_enabled
+        yield from self._run_once() if is_due else self.run_to(self._vdp.next_event)
 
     def instruction(self, over: bool, over_foreign: bool = False) -> Motion:
         """One instruction, with all its repeats. With `over`, a call runs until it returns."""
@@ -146,7 +149,7 @@ class Stepper:
     def _enter_interrupt(self, stays_home: bool) -> Motion:
         """To the handler, or through the BIOS's to the program's own hook if it has one."""
         while not self._is_interrupted():
-            yield from self.run_to(self._cpu.time + 1 if self._vdp.irq else self._vdp.next_event)
+            yield from self._wait()
         yield from self._run_once()
         while stays_home and self._is_away():
             yield from self.instruction(over=False)

@@ -38,8 +38,7 @@ def locations(index: Index, documents: Documents, places: Sequence[Place]) -> li
 
 def included_file(index: Index, path: Path, line: int) -> Path | None:
     """The file that an `include` on this line has brought in."""
-    for where, _ in index.asm.scopes:
-        _, frame, number, _ = where
+    for (_, frame, number, _), _ in index.asm.scopes:
         if number == 0 and frame.used_at and not frame.what:
             _, outer, at, statement = frame.used_at
             is_here = at >= 0 and (outer.body.path, outer.body.numbers[at] - 1) == (path, line)

@@ -294,10 +294,11 @@ def test_what_is_taken_away_or_jumped_past_leaves_no_watch_behind(small):
 
 def test_what_does_not_stop_the_session_does_not_stop_the_cpu(small):
     session = small("nop| jr start", mapper="ascii8")
+    session.step_instruction()
     session.break_at(0x6010)
     session.break_at("start", "0")
     session.break_at("start", hits="9999")
     session.break_at("start", log="x").on_log = len
     probes = Probes(session.machine.system, [*session.breakpoints, session.break_at("start")])
-    probes.passed = session.machine.cycles
+    probes.passed = session.machine.cycles + 13
     assert not session.machine.system.run(cycle=probes.passed + 6)

@@ -22,7 +22,7 @@ TYPES = {
     "any": CType("pointer", 2),
     "move.calls": BYTE,
     "b": BYTE,
-    "page2": BYTE,
+    "page2": CType("array", 1, target=BYTE),
     "table": CType("array", 6, target=FOE),
 }
 CODE = """ld sp,0E000h| ld hl,1234| push hl| call move| call other| call 0141h|done: jr $|\
@@ -39,7 +39,7 @@ _score equ score"""
 class Declared(Declarations):
     def __init__(self):
         super().__init__()
-        self.locals = {name: {"arg": Field(4, INT)} for name in ("move", "other", "start")}
+        self.locals = {name: {"arg": Field(4, INT)} for name in ("move", "other", "start", "gone")}
 
     def type_of(self, name):
         return TYPES.get(name)
@@ -87,7 +87,7 @@ def test_values_are_shown_as_c_writes_them(session):
     session.assign("star->y", 5)
     shown = [session.show(text) for text in ("ratio", "foes[1]", "table", "table[0].x")]
     assert shown == ["1.5", "{x: 0, y: 5}", "[{x: 1, y: 2}, {x: 3, y: 4}]", "1"]
-    assert session.names().typed("table[0]").rom == b"\1\2\0"
+    assert session.names().typed("table[1]").rom == b"\3\4\0"
     assert text_of([True] * 16) == "[" + "true, " * 15 + "true]"
     assert text_of([0.1] * 17) == "[" + "0.1, " * 16 + "...]"
     session.assign("ratio", "n + 1")
@@ -102,7 +102,7 @@ def test_what_can_follow_a_name_and_where_it_is(session):
     assert names.address("foes[2].y + 1") == 0xC00F
     assert names.variable("table") is names.typed("n + 1") is None
     assert [variable.name for variable in session.variables()] == ["page2", *list(TYPES)[:7]]
-    assert names.variable("page2") == ("page2", 0x8000, 1)
+    assert names.variable("page2[0]") == ("page2[0]", 0x8000, 1)
     assert names.typed("b") is None  # that is the register
     assert names.address("start+1") == 0x4011
 
@@ -118,7 +118,7 @@ def test_a_wrong_path_is_refused(session, text, message):
 
 def test_locals_are_known_once_ix_is_set(session):
     assert session.names().locals() == ["move.arg"]
-    assert locals_of(session.machine.system, "") == {}
+    assert locals_of(session.machine.system, "gone") == {}
     session.step_back_instruction()
     assert session.names().locals() == []
     for place, expected in ("other", []), ("other.body", ["other.arg"]), ("done", []):

@@ -113,7 +113,7 @@ def test_a_flag_is_one_bit_of_f(small):
 def test_bytes_and_words_have_their_limits(small):
     session = small("jr $")
     session.assign("{0C000h}", -0x8000)
-    assert (session.evaluate("signed({0C000h})"), session.show("1")) == (-0x8000, "0x01 (1)")
+    assert (session.evaluate("signed({0C000h})"), session.show("200")) == (-0x8000, "0xC8 (200)")
     session.assign("[0C000h]", -2)
     assert session.evaluate("signed([0C000h])") == -2
     for target, value, what in ("[0C000h]", 256, "a byte"), ("{0C000h}", 65536, "a word"):

@@ -236,3 +236,10 @@ def test_a_reload_starts_with_the_sram_of_power_on(build):
         session = Session(first, rebuild=lambda mapper=mapper: machine(mapper))
         session.reload()
         assert session.machine.sram == expected
+
+
+def test_the_line_of_a_macro_is_not_taken_for_the_one_of_its_number_in_another_file(tmp_path):
+    (tmp_path / "m.asm").write_text(" macro one\n\n inc a\n endm\n")
+    (source := tmp_path / "a.asm").write_text(' cartridge $\n include "m.asm"\n one\n')
+    lines = Session(source, model="msx1").lines
+    assert code_lines(lines, lines.find_file(source)) == ([3], ["one"])

@@ -203,8 +203,8 @@ def test_a_step_out_of_a_hook_passes_the_rest_of_the_bios(small):
 
 
 def test_a_step_out_ends_where_a_popped_return_address_is_jumped_to(small):
-    session = small("call sub|back: nop| halt|sub: pop hl| jr back", "sub")
-    assert lines_after(session, "out") == [3]
+    session = small("ld sp,0E000h| call sub|back: nop| halt|sub: pop hl| jr back", "sub")
+    assert lines_after(session, "out") == [4]
 
 
 @pytest.mark.parametrize("step", ["into", "instruction"])
@@ -247,3 +247,28 @@ def test_a_step_back_from_a_routine_that_ends_in_the_bios_goes_to_its_jump(small
 def test_a_step_back_passes_the_users_code_that_the_bios_has_called(small):
     session = small("ld ix,sub| ld iy,100h| call 001Ch|on: jr $|sub: ret", "on")
     assert lines_after(session, "back") == [4]
+
+
+A_FRAME = " ld b,0|.w: ds 60| djnz .w|"
+
+
+def test_a_step_into_an_endless_wait_takes_an_interrupt_that_is_due(small):
+    session = small(HOOKED.replace(" ei|", A_FRAME + " ei|") + "hook: ret", "idle")
+    frame = session.machine.frame
+    assert (lines_after(session, "into"), session.machine.frame) == ([12], frame)
+
+
+def test_a_step_back_over_an_interrupt_tells_that_the_return_before_it_was_not_taken(small):
+    session = small(f"di| call sub|sub:{A_FRAME} or 1| ei| ret z| nop|on: jr $", "on")
+    assert lines_after(session, "back_over", "back_over") == [10, 9]
+
+
+def test_a_step_out_of_one_hook_passes_the_next(small):
+    hooks = HOOKED.replace(" ei|", " ld (0FD9Ah),a| ld hl,first| ld (0FD9Bh),hl| ei|")
+    assert lines_after(small(hooks + "hook: ret|first: ret", "first"), "out") == [11]
+
+
+def test_only_a_step_by_instruction_goes_back_through_the_start_up(small):
+    session = small("jr $")
+    session.go_to(session.machine.cycles - 1000)
+    assert session.step_back_instruction().reason == "step"

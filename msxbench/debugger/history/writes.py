@@ -12,7 +12,6 @@ from msxbench.debugger.history.past import Past, PastStep
 from msxbench.debugger.history.stack import DEEPEST, call_stack
 from msxbench.debugger.lines import BIOS_CHIPS, Lines
 from msxbench.errors import Span, is_library
-from msxbench.hardware.events import Subscription
 from msxbench.isa import effects
 from msxbench.program import Location
 from msxbench.runtime.backtrace import StackFrame
@@ -116,7 +115,6 @@ def _last_in_stretch(past: Past, where: Location, keyframe: Keyframe, end: int) 
         found = board.cpu.now(), value
 
     past.load(keyframe)
-    watch: Subscription
     if where.chip == "vram":
         watch = vram.watch(board, "write", range(where.address, where.address + 1), seen)
     else:

@@ -136,6 +136,13 @@ def test_each_byte_is_noted_once_when_it_is_first_read(build):
     assert len(system.on_run.callbacks) == others
 
 
+def test_nothing_is_noted_once_it_is_closed(build):
+    system, uses = reading(build)
+    uses.close()
+    system.run(5)
+    assert uses._uses == []
+
+
 def test_after_many_uses_data_goes_by_blocks_and_code_still_by_bytes(build, monkeypatch):
     monkeypatch.setattr(first_uses, "EXACT_USES", 0)
     system, uses = reading(build)
@@ -144,6 +151,7 @@ def test_after_many_uses_data_goes_by_blocks_and_code_still_by_bytes(build, monk
         uses.alike_until(changed(system, at)) < NEVER for at in (0x20FF, 0x2100, 0x213F, 0x2140)
     ]
     assert is_used == [False, True, True, False]
+    assert uses._uses[0].stop - uses._uses[0].start == 64
     assert (0x80, 0x81) in {use[1:] for use in uses._uses}
 
 

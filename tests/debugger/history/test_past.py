@@ -61,3 +61,12 @@ def test_when_sp_was_last_saved_far_from_where_it_is(small):
     saved = now - 11 - 5 - 22
     assert past.last_saving_of_sp(now, 0xD000, 0xFFF) == saved
     assert past.last_saving_of_sp(now, 0xD000, 0x1000) != saved
+
+
+def test_a_stretch_that_is_short_already_is_not_run(small):
+    session = small("jr $")
+    session.run_frames(3)
+    session.assign("b", 1)  # which makes a keyframe
+    session.step_over()
+    next(past_of(session).stretches(session.machine.cycles))
+    assert past_of(session).cpu.time == 0
