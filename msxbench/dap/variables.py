@@ -1,6 +1,7 @@
 """What an editor shows in its view of variables. Each item is an expression with a name."""
 
 import re
+from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -92,7 +93,10 @@ class Values:
 
     def __init__(self, session: Session) -> None:
         self._session, self._names = session, session.names()
-        self._arrays = {v.address: ARRAYS + n for n, v in enumerate(session.variables())}
+
+    @cached_property
+    def _arrays(self) -> dict[int, int]:
+        return {v.address: ARRAYS + n for n, v in enumerate(self._session.variables())}
 
     def describe(self, expression: str) -> Json:
         """The fields that a variable and the result of an expression have in common."""

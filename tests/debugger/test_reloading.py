@@ -18,7 +18,7 @@ def source(tmp_path):
 def session(source):
     session = Session(source, model="msx1")
     for frame in range(60):
-        session.run_frame(["right"] * (frame in (20, 40)))
+        session.run_frame(["right"] * (frame in (20, 40)), picture=False)
     return session
 
 

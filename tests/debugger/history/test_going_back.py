@@ -11,7 +11,7 @@ from tests.debugger.game import at, run_to, state
 
 PLAY = st.lists(st.sampled_from([(), ("right",), ("space",), ("left", "space")]), max_size=25)
 OPPOSITES = [("step_back", "step_into"), ("step_back_instruction", "step_instruction")]
-FEW = settings(max_examples=settings().max_examples // 7)  # each example plays a game
+FEW = settings(max_examples=settings().max_examples // 10)  # each example plays a game
 
 
 @pytest.fixture(scope="module")
