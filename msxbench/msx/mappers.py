@@ -9,6 +9,8 @@ SCC_REGISTERS = range(0x9800, 0xA000)
 
 
 class Mapper(NamedTuple):
+    """One with registers needs either a `signature`, or both a `mark` and `usual_writes`."""
+
     bank_size: int  # as the mapper counts banks; a plain cartridge is one, from 4000h to BFFFh
     # For each register: the addresses that reach it, the 8 KB windows of the address space that
     # show its bank, and the bank that it holds at power-on.
