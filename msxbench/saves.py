@@ -4,7 +4,6 @@ Both are JSON inside gzip, whose checksum and length show any damage.
 """
 
 import gzip
-import hashlib
 import os
 import re
 import zlib
@@ -20,8 +19,8 @@ from msxbench.hardware.cpu.record import name_registers, raw_registers
 from msxbench.machine import Machine, Snapshot
 from msxbench.program import Program
 from msxbench.project.project_file import SOURCE_SUFFIXES
+from msxbench.project.records import digest
 from msxbench.replay import Replay
-from msxbench.runtime.boot.firmware import Firmware
 from msxbench.runtime.stored import carried, migrations
 
 __all__ = ["load_state", "read_sram", "save_state", "write_sram"]
@@ -53,7 +52,7 @@ def save_state(machine: Machine, path: StrPath, keys: Replay | None = None) -> N
         keys=None if keys is None else str(keys),
         bios=carried.pack_firmware(snapshot.firmware) if snapshot.firmware else None,
         program=carried.pack_program(program),
-        data_sha1=hashlib.sha1(program.data).hexdigest(),
+        data_sha1=digest(program.data),
         disk=None if disk == program.data else disk,
     )
 
@@ -85,7 +84,7 @@ def _with_files_of(machine: Machine, snapshot: Snapshot) -> Snapshot:
     return replace(
         snapshot,
         program=program,
-        identity={**snapshot.identity, "sha1": hashlib.sha1(program.data).hexdigest()},
+        identity={**snapshot.identity, "sha1": digest(program.data)},
         disk=refilled(snapshot.disk, present) if snapshot.disk else None,
     )
 
@@ -108,36 +107,24 @@ def read_state(path: StrPath) -> SavedState:
     except carried.MALFORMED:
         raise _damaged(path, "state", "a part is missing") from None
     replay = None if keys is None else Replay.parse(keys, f"the keys in {path}")
+    firmware = program = None
     try:
-        firmware = _firmware(content.get("bios"), identity)
+        part = "BIOS"
+        if content.get("bios") is not None:
+            firmware = carried.unpack_firmware(content["bios"])
+            if firmware.sha1 != identity["bios_sha1"]:
+                raise ValueError
+        part = "program"
+        if content.get("program") is not None:
+            program = carried.unpack_program(content["program"])
+            if digest(program.data) != content.get("data_sha1", identity.get("sha1")):
+                raise ValueError
     except carried.MALFORMED:
-        raise _damaged(path, "state", "its BIOS is not the one that it names") from None
-    try:
-        program = _program(content.get("program"), content.get("data_sha1", identity.get("sha1")))
-    except carried.MALFORMED:
-        raise _damaged(path, "state", "its program is not the one that it names") from None
+        raise _damaged(path, "state", f"its {part} is not the one that it names") from None
     disk = content.get("disk")
     if not isinstance(disk, bytes | None):
         raise _damaged(path, "state", "its disk is no image")
     return SavedState(Snapshot(state, identity, firmware, program=program, disk=disk), replay)
-
-
-def _firmware(packed: Any, identity: dict[str, Any]) -> Firmware | None:
-    if packed is None:
-        return None
-    firmware = carried.unpack_firmware(packed)
-    if firmware.sha1 != identity["bios_sha1"]:
-        raise ValueError
-    return firmware
-
-
-def _program(packed: Any, sha1: object) -> Program | None:
-    if packed is None:
-        return None
-    program = carried.unpack_program(packed)
-    if hashlib.sha1(program.data).hexdigest() != sha1:
-        raise ValueError
-    return program
 
 
 def load_state(machine: Machine, path: StrPath) -> SavedState:
@@ -173,7 +160,7 @@ def own_file(program: Program, suffix: str) -> Path:
     name = re.sub(r"[^\w.-]", "_", program.name)[:60]
     origin = program.files[0].resolve() if program.files else None
     if not carried.is_bundled(program):
-        name += "-" + hashlib.sha1(os.fsencode(origin or program.data)).hexdigest()[:8]
+        name += "-" + digest(os.fsencode(origin or program.data))[:8]
     return data_folder() / f"{name}{suffix}"
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from msxbench.basic.listing import Line
+from msxbench.basic.listing import BasicLine
 
 
 class Operation(NamedTuple):
@@ -11,7 +11,7 @@ class Operation(NamedTuple):
     name: str
     fixed: tuple[Any, ...]
     taken: int
-    line: Line
+    line: BasicLine
 
 
 class Code:
@@ -19,9 +19,9 @@ class Code:
         self.operations: list[Operation] = []
         self.starts: dict[int, int] = {}  # the first operation of each line, by its number
         self.data: list[tuple[int, str]] = []  # each item of DATA, after the number of its line
-        self._line: Line
+        self._line: BasicLine
 
-    def begin_line(self, line: Line) -> None:
+    def begin_line(self, line: BasicLine) -> None:
         self._line = line
         self.starts[line.number] = len(self.operations)
 

@@ -29,7 +29,7 @@ _AS_TYPED = {
 _APOSTROPHE, _ELSE = b":\x8f\xe6", b":\xa1"
 
 
-class Line(NamedTuple):
+class BasicLine(NamedTuple):
     """`text` has one character for each byte of the MSX's character set."""
 
     number: int
@@ -44,7 +44,7 @@ def is_basic(data: bytes) -> bool:
     return re.match(rb"\s*[0-9]{1,5}[ \t]*[A-Za-z'?_:]", data.removeprefix(BOM_UTF8)) is not None
 
 
-def read_lines(data: bytes, path: str) -> list[Line]:
+def read_lines(data: bytes, path: str) -> list[BasicLine]:
     """In the order of their numbers. As in BASIC, a line replaces one with the same number."""
     if len(data) > LARGEST_FILE:
         raise MsxbenchError(f"{short_path(path)} is larger than {LARGEST_FILE:,} bytes of BASIC")
@@ -57,7 +57,7 @@ def _span(path: str, row: int, text: str) -> Span:
     return Span(path, row, "".join(c if c.isprintable() else " " for c in text))
 
 
-def _from_text(data: bytes, path: str) -> list[Line]:
+def _from_text(data: bytes, path: str) -> list[BasicLine]:
     lines = []
     rows = data.removeprefix(BOM_UTF8).partition(_END_OF_TEXT)[0].rstrip(b"\0").splitlines()
     for row, raw in enumerate(rows, 1):
@@ -68,13 +68,13 @@ def _from_text(data: bytes, path: str) -> list[Line]:
         if not match or int(match[1]) > LAST_LINE:
             message = f"a line of BASIC starts with its number, from 0 to {LAST_LINE}"
             raise DiagnosticError([Diagnostic(message, span._replace(text=span.text[:80]))])
-        lines.append(Line(int(match[1]), match[2], span))
+        lines.append(BasicLine(int(match[1]), match[2], span))
     return lines
 
 
-def _from_tokens(data: bytes, path: str) -> list[Line]:
+def _from_tokens(data: bytes, path: str) -> list[BasicLine]:
     """Each line is the address of the next, its number, its tokens and a zero."""
-    lines: list[Line] = []
+    lines: list[BasicLine] = []
     at = len(IN_TOKENS)
     while any(data[at : at + 2]) and data[at:] != _END_OF_TEXT:
         number = int.from_bytes(data[at + 2 : at + 4], "little")
@@ -84,7 +84,7 @@ def _from_tokens(data: bytes, path: str) -> list[Line]:
             raise MsxbenchError(
                 f"{short_path(path)} is damaged or cut short in BASIC line {number}"
             ) from None
-        lines.append(Line(number, text, _span(path, len(lines) + 1, f"{number} {text}")))
+        lines.append(BasicLine(number, text, _span(path, len(lines) + 1, f"{number} {text}")))
     return lines
 
 

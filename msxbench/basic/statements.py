@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from msxbench.basic.code import Code
 from msxbench.basic.expressions import DEEPEST, Expressions
-from msxbench.basic.listing import Line, read_lines
+from msxbench.basic.listing import BasicLine, read_lines
 from msxbench.basic.words import Lacking, Refused, Words, number_of
 
 # Statements that are a keyword and so many expressions.
@@ -30,7 +30,7 @@ def translate(data: bytes, path: str) -> Code:
     return code
 
 
-def _note_data(code: Code, line: Line) -> None:
+def _note_data(code: Code, line: BasicLine) -> None:
     for word in Words(line.text):
         if word.kind == "data":
             for quoted, bare in _DATA_ITEM.findall(word.text):
@@ -60,8 +60,7 @@ class _Statements(Expressions):
         code, words = self.code, self.words
         if words.take("LET") or words.next.kind == "name":
             name, indices = self.variable()
-            words.expect("=")
-            self.expression()
+            self._assigned()
             code.add("store", name, count=indices + 1)
         elif words.next.kind == "data":
             words.pop()
@@ -75,8 +74,7 @@ class _Statements(Expressions):
             code.add(keyword.lower(), self._line_number())
         elif keyword := words.take("VDP", "BASE"):
             self.in_brackets()
-            words.expect("=")
-            self.expression()
+            self._assigned()
             code.add(f"set_{keyword.lower()}", count=2)
         elif keyword := words.take(*_TYPES):
             self._define_types(_TYPES[keyword])
@@ -102,6 +100,10 @@ class _Statements(Expressions):
                 break
             name += self.words.pop().text
         return name
+
+    def _assigned(self) -> None:
+        self.words.expect("=")
+        self.expression()
 
     def _line_number(self) -> float:
         return number_of(self.words.expect_kind("number", "a line number"))
@@ -142,8 +144,7 @@ class _Statements(Expressions):
 
     def _for(self) -> None:
         name = self.words.expect_kind("name", "a variable")
-        self.words.expect("=")
-        self.expression()
+        self._assigned()
         self.code.add("store", name, count=1)
         self.words.expect("TO")
         self.expression()
@@ -197,8 +198,7 @@ class _Statements(Expressions):
             raise Lacking("DEF FN")
         self.words.expect("USR")
         number = self.usr_number()
-        self.words.expect("=")
-        self.expression()
+        self._assigned()
         self.code.add("define_usr", number, count=1)
 
     def _bload(self) -> None:
@@ -325,20 +325,19 @@ class _Statements(Expressions):
             self.code.add("push", None)
 
     def _time(self) -> None:
-        self.words.expect("=")
-        self.code.add("set_time", count=self.arguments(1, 1))
+        self._assigned()
+        self.code.add("set_time", count=1)
 
     def _max(self) -> None:
         self.words.expect("FILES")
-        self.words.expect("=")
-        self.code.add("set_files", count=self.arguments(1, 1))
+        self._assigned()
+        self.code.add("set_files", count=1)
 
     def _sprite(self) -> None:
         if not self.words.take("$"):
             raise Lacking("SPRITE")
         self.in_brackets()
-        self.words.expect("=")
-        self.expression()
+        self._assigned()
         self.code.add("set_sprite", count=2)
 
     def _motor(self) -> None:

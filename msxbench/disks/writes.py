@@ -26,11 +26,8 @@ def changed_files(volume: Volume) -> dict[str, bytes | None]:
     for path, entry in after.items():
         if before.get(path) != entry or volume.is_written(entry):
             data = volume.read(entry)
-            if (
-                path not in before
-                or before[path].size != len(data)
-                or original.read(before[path]) != data
-            ):
+            old = before.get(path)
+            if not old or old.size != len(data) or original.read(old) != data:
                 changes[path] = data
     return changes
 

@@ -19,8 +19,8 @@ def project_of(path: Path) -> Project:
     source, finder = path.resolve(), Finder()
     projects = []
     near = (part for each in _projects_near(path) for part in each.parts.values() or [each])
-    for project in near:
-        for main in finder.files(str(project.source), project.folder) if project.source else ():
+    for project in (each for each in near if each.source):
+        for main in finder.files(str(project.source), project.folder):
             if main.samefile(source):
                 return project
             projects.append((project, main))

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from msxbench import MsxbenchError, assemble
+from msxbench.assembler.source.finding import recording_inputs
 from msxbench.project import belonging
 from msxbench.project.project_file import members
 from msxbench.project.targets import find_project
@@ -92,7 +93,9 @@ def test_a_wrong_value_is_an_error_that_names_the_project_file(tmp_path, text):
 def test_two_members_do_not_share_an_output(tmp_path):
     write({f"{name}/msxbench.toml": 'source = "m.asm"' for name in ("a/game", "b/Game")})
     write({"msxbench.toml": 'members = ["*/*"]\noutput = "roms"'})
-    with pytest.raises(MsxbenchError, match="would both be built into"):
+    with pytest.raises(
+        MsxbenchError, match="a/game and b/Game would both be built into roms/Game"
+    ):
         members(find_project(tmp_path))
 
 
@@ -112,11 +115,15 @@ def test_a_repository_is_near_within_six_folders(tmp_path):
 def test_includes_are_followed_from_file_to_file():
     files = {
         "m.asm": ' include "a.asm"\n; include c.asm',
-        "a.asm": " include m.asm\n include b.asm",
+        "a.asm": " include a.asm\n include b.asm",
     }
     write(files | {"b.asm": "", "c.asm": "", "msxbench.toml": 'source = "m.asm"'})
     found = [short(belonging.project_of(Path(name)).part_of) for name in ("b.asm", "c.asm")]
     assert found == ["msxbench.toml", None]
+    write({"d/new.asm": ""})
+    with recording_inputs() as watched:
+        belonging.project_of(Path("d/new.asm"))
+    assert Path.cwd() / "d/msxbench.toml" in watched
 
 
 def test_a_wrong_project_file_matters_only_above_the_source(monkeypatch):

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from msxbench import BuildError, assemble
+from msxbench.assembler.source.finding import recording_inputs
 from msxbench.project.project_file import members, read_project
 from tests.folders import check, refusal
 
@@ -113,6 +114,9 @@ def test_members_are_built_into_the_output_folder(project):
     assert [(each.name, each.output) for each in found] == [("a", here / "roms/a.rom"), ("b", None)]
     assert members(read('members = ["a"]'))[0].output is None
     assert members(found[1]) == found[1:]
+    with recording_inputs() as watched:
+        members(read('members = ["a"]'))
+    assert here / "a/msxbench.toml" in watched
     assert refusal(members, read('members = ["c"]')).endswith("c/msxbench.toml has no 'source'")
     assert refusal(members, read('members = ["no*"]')).endswith(": there is no project in 'no*'")
 

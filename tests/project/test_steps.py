@@ -13,7 +13,7 @@ from msxbench.debugger import Session
 from msxbench.debugger.reloading import WatchedFiles
 from msxbench.errors import BuildError, MsxbenchError
 from msxbench.project.targets import find_project, run_steps
-from msxbench.project.user import User, serving
+from msxbench.project.user import User, current_user, serving
 from tests.folders import refusal, short, write
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the steps are for a POSIX shell")
@@ -176,6 +176,22 @@ def test_hot_reload_looks_at_the_inputs_and_where_new_ones_may_come(capsys):
         has_run(found)
     assert sorted(map(short, watched)) == ["maps", "maps/a.txt", "new.txt"]
     assert capsys.readouterr().err == "msxbench: running echo >> runs; true\n"
+
+
+def test_two_stars_reach_any_depth():
+    write({"maps/a/b/c.tmx": ""})
+    with serving(Trusting()):
+        inputs = run_steps(set_steps(("true", 'inputs = ["maps/**/*.tmx"]')))
+    assert list(map(short, inputs)) == ["maps/a/b/c.tmx"]
+    assert type(current_user()) is User
+
+
+def test_consent_outlasts_a_step_that_has_nothing_to_do():
+    write({"out/a": ""})
+    found = set_steps(("true", IN_AND_OUT))
+    assert not has_run(found)
+    run_steps(found)
+    assert "wants to run" in refusal(run_steps, found._replace(file=Path("other.toml")))
 
 
 def test_the_command_to_consent_with_names_the_folder(monkeypatch):

@@ -10,7 +10,7 @@ from msxbench.assembler.output.symbol_files import STAMP
 from msxbench.program import Label, Program
 from msxbench.project import debug_files, records, targets
 from msxbench.project.targets import load
-from tests.folders import HEAD_BYTES, short, write
+from tests.folders import HEAD_BYTES, ROM, short, write
 from tests.project.c.formats import noi
 
 
@@ -73,6 +73,7 @@ def test_a_rom_takes_its_symbols_from_a_file_beside_it(tmp_path, suffix, text, o
         ("01:4000 a\n01:6001 b\n10:C000 c", 0x8000, [0x4000, 0x6001, -1]),
         ("def a 0x28003", 0x10000, [0x8003]),
         ("00:4000 a", 0x8000, [-1]),
+        ("10:4000 a", 0x80000, [0x40000]),
     ],
 )
 def test_where_the_labels_of_a_symbol_file_are_in_the_rom(lines, size, expected):
@@ -172,6 +173,7 @@ def test_how_many_names_may_miss_the_code():
         (0x4000, 0x4010, 0xC000, 0xBFFF, True),
         (0, 0x8000, 0x4004, 0x4014, True),
         (0, 0x4010, 0xC000, 0xC000, None),
+        (0x4000, 0x4010, 0x6000, 0x6000, None),
         (0, 0x4010, 0xC001, 0x5FFF, False),
         (0, 0x4010, 0xC001, 0x6000, None),
     ],
@@ -182,3 +184,15 @@ def test_only_code_that_is_in_view_at_the_start_tells(before, start, size, routi
     rom[at : at + 3] = b"\xcd" + routine.to_bytes(2, "little")
     names = {start, start + 1} if size > 0xC000 else {start, routine}
     assert debug_files._fits_code(names, bytes(rom)) is expected
+
+
+def test_a_small_rom_that_starts_from_8000h_on_lies_there():
+    for size, expected in (0x4000, True), (0x4001, None):
+        rom = (b"AB\x04\x80" + b"\xcd\x08\x80\xc9\xc9").ljust(size, b"\xc9")
+        assert debug_files._fits_code({0x8004, 0x8008}, rom) is expected
+
+
+def test_a_noi_file_of_assembly_is_only_a_symbol_file():
+    for names in {"s__CODE": 0x4010}, {"_main": 0x4010}:
+        write({"a.noi": noi(**names), "a.rom": ROM})
+        assert (load("a.rom").symbols, load("a.rom").declarations) == (names, None)

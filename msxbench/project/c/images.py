@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from msxbench.errors import MsxbenchError, short_path
 from msxbench.files import read_file
+from msxbench.isa.decoding import form_of
+from msxbench.isa.table import Form
+from msxbench.msx import bload
 from msxbench.msx.cartridge import header_offset, rom_size
 from msxbench.msx.mappers import LARGEST_ROM
 from msxbench.msx.memory import BANK_SIZE, PAGE_SIZE
@@ -13,7 +16,6 @@ from msxbench.project.c.cdb import damaged
 
 Chunk = tuple[int, Sequence[int | None]]  # a linked address, and the bytes from there on
 _RAM = 0xC000
-_BLOAD_HEADER = 7
 _DOS_START = 0x100
 
 
@@ -35,17 +37,20 @@ class Layout(NamedTuple):
         offset = self.offset(linked)
         return int.from_bytes(self.data[offset : offset + 2], "little") if offset >= 0 else None
 
+    def form_at(self, offset: int) -> Form:
+        return form_of(self.data[offset : offset + 4].ljust(4, b"\0"))
+
     def compare(self, chunks: Iterable[Chunk]) -> tuple[int, int]:
         """How many of these bytes the file has as they are, and how many it has otherwise."""
         same = different = 0
         for linked, values in chunks:
             offset = self.offset(linked)
-            if offset >= 0:
-                for value, found in zip(
-                    values, self.data[offset : offset + len(values)], strict=False
-                ):
-                    same += value == found
-                    different += value is not None and value != found
+            found = self.data[offset : offset + len(values)] if offset >= 0 else b""
+            for value, byte in zip(values, found, strict=False):
+                if value == byte:
+                    same += 1
+                elif value is not None:
+                    different += 1
         return same, different
 
 
@@ -68,7 +73,7 @@ def layout_of(data: bytes, name: str, addresses: Iterable[int], known: Sequence[
         if entry >= 2 * PAGE_SIZE and len(data) <= PAGE_SIZE:
             origins.insert(0, 2 * PAGE_SIZE)
     elif data[:1] == b"\xfe":
-        origins = [int.from_bytes(data[1:3], "little") - _BLOAD_HEADER]
+        origins = [int.from_bytes(data[1:3], "little") - bload.HEADER.size]
     else:
         origins = [min((address for address, _ in known), default=0), 0, _DOS_START]
     banked = [divmod(address, 0x10000) for address in addresses if address > 0xFFFF]
@@ -117,8 +122,7 @@ def from_hex(path: Path) -> bytes:
     if header is None and start == _DOS_START:
         return bytes(memory[start:end])
     if header is None and start >= 0x8000:
-        words = (word.to_bytes(2, "little") for word in (start, end - 1, start))
-        return b"\xfe" + b"".join(words) + memory[start:end]
+        return bload.HEADER.pack(bload.MARK, start, end - 1, start) + memory[start:end]
     if header is None:
         raise MsxbenchError(
             f"{short_path(path)} is no MSX program: it starts at {start:04X}h, and has no "

@@ -19,7 +19,7 @@ _SPACE = re.compile(r"\.(?:ds|blkb|rmb)\s+(0x[\da-f]{1,6}|\d{1,7})\s*(?:;|$)", r
 _SDCC = re.compile(r"; Version (\d+)\.(\d+)")
 
 
-class SourceLine(NamedTuple):
+class ListedLine(NamedTuple):
     """Of C. In a module written in assembly, `file` is empty and `number` is the listing's."""
 
     file: str
@@ -33,9 +33,9 @@ class Listed(NamedTuple):
     kind: Literal["code", "data", "variable"]
     size: int
     data: list[int | None]  # None for a byte that the linker fills in
-    line: SourceLine
+    line: ListedLine
     text: str
-    reference: tuple[str, int] | None  # the operand that it fills in last, and its listed value
+    reference: tuple[str, int] | None = None  # the operand that it fills in last, and its value
 
 
 class ListedName(NamedTuple):
@@ -44,7 +44,7 @@ class ListedName(NamedTuple):
     at: int
     is_global: bool
     function: str  # the one that it starts or lies in, if any
-    line: SourceLine
+    line: ListedLine
 
 
 class Listing:
@@ -60,11 +60,11 @@ class Listing:
             self.convention = int(stated[1])
         elif version and (int(version[1]), int(version[2])) < (4, 2):
             self.convention = 0
-        self._area, self._function, self._line = "_CODE", "", SourceLine("", 0, "")
-        first = _FIRST_LINE.search(text)
-        column = len(first[1]) if first else 0
-        for row in text.splitlines() if column else ():
-            self._read(row[:column].ljust(column), row[column + 1 :])
+        self._area, self._function, self._line = "_CODE", "", ListedLine("", 0, "")
+        if first := _FIRST_LINE.search(text):
+            column = len(first[1])
+            for row in text.splitlines():
+                self._read(row[:column].ljust(column), row[column + 1 :])
 
     def _read(self, head: str, source: str) -> None:
         number = head[-6:].rpartition("]")[2].strip()
@@ -73,7 +73,7 @@ class Listing:
                 self._continue(head)
             return
         if not self.is_c:
-            self._line = SourceLine("", int(number), source)
+            self._line = ListedLine("", int(number), source)
         if source.startswith(";"):
             self._comment(source)
             return
@@ -91,7 +91,7 @@ class Listing:
         if source.startswith("; Function "):
             self._function = source[11:].strip()
         elif self.is_c and (line := _C_LINE.match(source[:2000])):
-            self._line = SourceLine(line[1], int(line[2]), line[3])
+            self._line = ListedLine(line[1], int(line[2]), line[3])
 
     def _statement(self, at: int, listed: str, source: str) -> None:
         if label := _LABEL.match(source):
@@ -104,9 +104,7 @@ class Listing:
         source, data = source.strip(), _bytes(listed)
         if space := _SPACE.match(source):
             size = int(space[1], 10 if space[1].isdigit() else 16)
-            self.statements.append(
-                Listed(self._area, at, "variable", size, [], self._line, source, None)
-            )
+            self.statements.append(Listed(self._area, at, "variable", size, [], self._line, source))
         elif data:
             reference = None
             if len(data) > 2 and data[-2:] == [None, None]:

@@ -6,11 +6,10 @@ from typing import Literal
 
 from msxbench.datatypes import CType, Field
 from msxbench.errors import Span
-from msxbench.isa.decoding import form_of
 from msxbench.program import Label, Placed, Program
 from msxbench.project.c.cdb import Cdb
 from msxbench.project.c.images import Layout
-from msxbench.project.c.prototypes import without_comments
+from msxbench.project.c.prototypes import NESTING, without_comments
 from msxbench.project.c.signatures import SourceDeclarations
 from msxbench.project.c.sources import SourceFiles
 
@@ -53,20 +52,14 @@ class DebugMap:
         if size and (offset >= 0 or kind == "variable"):
             self.placed.setdefault(linked, Placed(offset, linked & 0xFFFF, size, kind, span))
 
-    def instructions(self, start: int, stop: int) -> Iterable[tuple[int, int]]:
-        """The linked address and the size of each one in a stretch of code."""
-        while start < stop and (offset := self.layout.offset(start)) >= 0:
-            size = form_of(self.layout.data[offset : offset + 4].ljust(4, b"\0")).size
-            yield start, size
-            start += size
-
     def place_lines(self, start: int, stop: int, lines: dict[int, Span]) -> None:
         """A function's code, of which only the start of each line is known."""
         span = None
-        for linked, size in self.instructions(start, stop):
-            span = lines.get(linked, span)
+        while start < stop and (offset := self.layout.offset(start)) >= 0:
+            size, span = self.layout.form_at(offset).size, lines.get(start, span)
             if span:
-                self.place(linked, size, "code", span)
+                self.place(start, size, "code", span)
+            start += size
 
     def declared_at(self, name: str, path: str) -> Span:
         """Nothing says where a variable is declared. That is where its file first names it."""
@@ -76,7 +69,7 @@ class DebugMap:
             depth = 0
             for number, line in enumerate(code.split("\n"), 1):
                 for word in re.findall(r"\w+|[{}()]", line):
-                    depth += (word in "{(") - (word in "})")
+                    depth += NESTING.get(word, 0)
                     mentions.setdefault(word if depth <= 0 else f".{word}", number)
         word = name.partition("@")[0].rpartition(".")[2]
         mentions = self._mentions[path]

@@ -22,6 +22,7 @@ _TOKEN = re.compile(r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])\'|\.\.\.|\w+|\S')
 _QUALIFIERS = ("const", "volatile", "restrict", "register", "static", "extern", "inline")
 _IGNORED = (*_QUALIFIERS, "_Noreturn", "noreturn", "__LIB__")
 _INTEGER = re.compile(r"(-?(?:0[xX][\da-fA-F]{1,8}|[1-9]\d{0,9}|0))[uUlL]*")
+NESTING = dict.fromkeys("({[", 1) | dict.fromkeys(")}]", -1)  # how a bracket changes the depth
 _MOST_WORDS = 5000  # of one declaration
 _NUMBERS = {"char", "short", "int", "long", "signed", "unsigned"}
 _STANDARD = {
@@ -53,7 +54,7 @@ def _split(words: list[str], separator: str = ",") -> list[list[str]]:
     parts: list[list[str]] = [[]]
     depth = 0
     for word in words:
-        depth += (word in ("(", "{")) - (word in (")", "}"))
+        depth += NESTING.get(word, 0)
         if word == separator and not depth:
             parts.append([])
         else:
@@ -65,7 +66,7 @@ def _closing(words: list[str], start: int) -> int:
     """Where the bracket at `start` is closed."""
     depth = 0
     for at in range(start, len(words)):
-        depth += (words[at] in ("(", "{", "[")) - (words[at] in (")", "}", "]"))
+        depth += NESTING.get(words[at], 0)
         if not depth:
             return at
     return len(words)
@@ -199,11 +200,10 @@ class Unit:
             start = words.index("{")
             end = _closing(words, start)
             body = words[start + 1 : end]
-            kind = (
-                _enumeration(body, self._macros)
-                if words[0] == "enum"
-                else self._structure(body, words[0])
-            )
+            if words[0] == "enum":
+                kind = _enumeration(body, self._macros)
+            else:
+                kind = self._structure(body, words[0])
             self._tags.setdefault(tag, kind)
             return kind, words[end + 1 :]
         count = next((at for at, word in enumerate(words) if word not in _NUMBERS), len(words))

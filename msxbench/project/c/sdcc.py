@@ -9,7 +9,7 @@ from msxbench.errors import Diagnostic, MsxbenchError, Span, short_path
 from msxbench.program import Program
 from msxbench.project.c.cdb import Cdb, damaged, read_cdb
 from msxbench.project.c.images import Chunk, layout_of, read_hex
-from msxbench.project.c.listings import ListedName, Listing, SourceLine
+from msxbench.project.c.listings import ListedLine, ListedName, Listing
 from msxbench.project.c.mapping import DebugMap, c_name
 from msxbench.project.c.sources import InlineAssembly, SourceFiles, text_of
 
@@ -79,9 +79,11 @@ class SdccReader:
         self._symbols = publics | self._symbols
         self._listings = list(self._linked_listings(listings))
         self._hex = read_hex(files[".ihx"]) if ".ihx" in files else []
-        known: list[Chunk] = list(self._hex)
-        for listing in self._listings if not known else ():
-            known += _chunks(listing, listing.bases(self._symbols, lambda _: None))
+        known: Sequence[Chunk] = self._hex or [
+            chunk
+            for listing in self._listings
+            for chunk in _chunks(listing, listing.bases(self._symbols, lambda _: None))
+        ]
         self._layout = layout_of(program.data, program.name, self._symbols.values(), known)
         self._map = DebugMap(self._layout, sources)
         self._warnings: dict[str, Diagnostic] = {}
@@ -117,12 +119,8 @@ class SdccReader:
         layout, found = self._layout, self._map
         if self._hex:
             # Only the tool that made the binary knows where it puts banks, so they do not count.
-            final = {
-                at + n: byte
-                for at, data in self._hex
-                for n, byte in enumerate(data)
-                if at < 0x10000
-            }
+            unbanked = [(at, data) for at, data in self._hex if at < 0x10000]
+            final = {at + n: byte for at, data in unbanked for n, byte in enumerate(data)}
             same, different = layout.compare((at, [byte]) for at, byte in final.items())
             if different or not same:
                 raise OtherBuild(self._files[".ihx"], self._program.name)
@@ -179,7 +177,7 @@ class SdccReader:
                     found.spans[label] = start
                 if listing.convention is not None:
                     found.declarations.conventions[label] = listing.convention
-        spans: dict[SourceLine, Span | None] = {}
+        spans: dict[ListedLine, Span | None] = {}
         span, area, assembly = None, "", InlineAssembly(self._sources)
         for statement in listing.statements:
             if statement.area not in bases or not home:
@@ -222,7 +220,7 @@ class SdccReader:
         own.sort(key=lambda line: not line.file.endswith(f"{stem}.c"))
         return sources.find(*own[0]) if own else sources.find(f"{stem}.c")
 
-    def _span(self, line: SourceLine, home: str) -> Span | None:
+    def _span(self, line: ListedLine, home: str) -> Span | None:
         sources = self._sources
         if not line.file:  # an included file or a macro has numbers of its own
             is_own = line.number and sources.has_line(home, line.number, line.text)

@@ -8,7 +8,6 @@ from typing import Literal
 
 from msxbench.datatypes import CType, Declarations, Signature
 from msxbench.errors import Span, UsageError
-from msxbench.isa.decoding import form_of
 from msxbench.isa.effects import effects
 from msxbench.project.c.images import Layout
 from msxbench.project.c.prototypes import Prototype, Unit
@@ -158,11 +157,12 @@ class SourceDeclarations(Declarations):
                 continue
             new, vote = "a" if kind.size == 1 else "e", None
             for _ in range(_LONGEST_FUNCTION):
-                form = form_of(self._layout.data[offset : offset + 4].ljust(4, b"\0"))
+                form = self._layout.form_at(offset)
                 if form.flow == "call":
                     vote = None
                 elif form.flow == "return" and not form.falls_through:
-                    yield from [] if vote is None else [vote]
+                    if vote is not None:
+                        yield vote
                     break
                 elif written := effects(form).writes & {new, "l"}:
                     vote = 1 if new in written else 0
@@ -176,17 +176,18 @@ class SourceDeclarations(Declarations):
             first, kind = unit.parameter(own.parameters[0])
             if not kind or kind.size > 4:
                 continue
+            offset = self._layout.offset(self._linked[name])
             if first in self.outermost.get(name, {}):
                 place = self.outermost[name][first][1]
                 yield 0 if place is not None and place > 0 else 1
-            elif source := self._first_source(self._linked[name]):
+            elif offset >= 0 and (source := self._first_source(offset)):
                 yield 0 if source == "stack" else 1
 
-    def _first_source(self, linked: int) -> str:
+    def _first_source(self, offset: int) -> str:
         """Whether code starts by using A or HL as they come, or else by looking at the stack."""
-        offset, unwritten, source = self._layout.offset(linked), {"a", "h", "l"}, ""
-        for _ in range(_LOOK_AHEAD if offset >= 0 else 0):
-            form = form_of(self._layout.data[offset : offset + 4].ljust(4, b"\0"))
+        unwritten, source = {"a", "h", "l"}, ""
+        for _ in range(_LOOK_AHEAD):
+            form = self._layout.form_at(offset)
             does = effects(form)
             if (does.reads - does.cancelled) & unwritten and form.mnemonic != "push":
                 return "registers"

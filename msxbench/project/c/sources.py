@@ -80,15 +80,13 @@ class SourceFiles:
         """The file of that name, best one with this line. If there is none, the name."""
         key = name, self.near
         if key not in self._found:
-            first = None
-            for path in map(str, self.candidates(name, self.near)):
-                first = first or path
-                if not text or self.has_line(path, line, text):
-                    first = path
-                    break
-            if first:
-                self.read(first)
-            self._found[key] = first or name
+            paths = map(str, self.candidates(name, self.near))
+            found = first = next(paths, None)
+            if first and text and not self.has_line(first, line, text):
+                found = next((path for path in paths if self.has_line(path, line, text)), first)
+            if found:
+                self.read(found)
+            self._found[key] = found or name
         return self._found[key]
 
     def has_line(self, path: str, line: int, text: str) -> bool:
@@ -116,10 +114,8 @@ class InlineAssembly:
             lines = self._files.lines.get(end.path, [])
             above = range(min(end.line, len(lines)), 0, -1)
             start = next((n for n in above if re.search(r"\b__asm\b", lines[n - 1])), end.line)
-            self._end, self._rest = (
-                end,
-                [(n, _words(lines[n - 1])) for n in reversed(above) if n >= start],
-            )
+            self._end = end
+            self._rest = [(n, _words(lines[n - 1])) for n in reversed(above) if n >= start]
         words, near = _words(instruction), self._rest[:_FARTHEST_MATCH]
         exact = (index for index, (_, other) in enumerate(near) if other == words)
         alike = (index for index, (_, other) in enumerate(near) if other[:1] == words[:1])

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from msxbench.assembler.dialects import NAMES, dialect_named
+from msxbench.assembler.dialects import NAMES, OURS, dialect_named
 from msxbench.errors import short_path
 from msxbench.project.discovery.assemblers import AssemblerCall, call_of, is_link, tool_name
 from msxbench.project.discovery.includes import Includes
@@ -24,7 +24,7 @@ _SCRIPT = re.compile(
 )
 _TASKS = re.compile(r"tasks\.json|.*\.sublime-(?:build|project)")
 _README = re.compile(r"(?:readme|building|build)(?:\.md|\.txt)|readme")
-_ASSEMBLER = re.compile(r"\b(sjasmplus|sjasm|pasmo|tniasm|glass|asmsx|zma|z88dk|gasm80)(?![a-z])")
+_ASSEMBLER = rf"\b({'|'.join(set(NAMES) - {OURS, 'sdas'})})(?![a-z])"
 _BLOAD = b"\xfe".decode("utf-8", "surrogateescape")
 _READERS = (
     (_MAKEFILE, make_commands),
@@ -244,5 +244,5 @@ class Survey:
         """The one assembler that the README or the scripts speak of, or that lies in the folder."""
         texts = [self.tree.text(file) for file in self.scripts]
         texts += [file.name for file in self.tree.with_suffix(".exe", ".jar")]
-        names = {name for text in texts for name in _ASSEMBLER.findall(text.lower())}
-        return names.pop() if len(names) == 1 and names <= set(NAMES) else None
+        names = {name for text in texts for name in re.findall(_ASSEMBLER, text.lower())}
+        return names.pop() if len(names) == 1 else None

@@ -123,7 +123,9 @@ class Includes:
 
     def _meant_by(self, name: str, file: Path) -> list[Path]:
         namesakes = self._ending_in(name)
-        for folder in file.parents if len(namesakes) > 1 else ():
+        if len(namesakes) < 2:
+            return namesakes
+        for folder in file.parents:
             wanted = os.path.normpath(folder / name).lower()
             if near := [each for each in namesakes if str(each).lower() == wanted]:
                 return near

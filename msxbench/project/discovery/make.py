@@ -115,7 +115,9 @@ class _Makefile:
         return next((name for name in names if self._tree.find(name, self._file.parent)), None)
 
     def _pattern_rule(self, target: str, chain: int = 0) -> _Rule | None:
-        for pattern, rule in self._patterns if chain < _LONGEST_CHAIN else ():
+        if chain == _LONGEST_CHAIN:
+            return None
+        for pattern, rule in self._patterns:
             self._variables.spend(10)
             stem = stem_of(pattern, target)
             if not stem or not rule.recipe:
@@ -133,8 +135,10 @@ class _Makefile:
         self._make(goal, True)
         for target in self._rules:
             self._make(target, False)
+        if self.commands:
+            return
         # A rule such as `%.rom: %.asm` may be all that there is: the user names the target.
-        for pattern, rule in self._patterns if not self.commands else ():
+        for pattern, rule in self._patterns:
             for needed in rule.prerequisites[:1]:
                 for name in matches(needed.replace("%", "*"), self._file.parent):
                     self._make(pattern.replace("%", stem_of(needed, name) or ""), False)
@@ -156,8 +160,9 @@ class _Makefile:
             self._make(name, is_default, depth + 1)
         for command in self._recipe(target, main, needed):
             self.commands.append(command._replace(is_default=is_default))
-            if command.words[0] == "make" and command.folder == self._file.parent:
-                for goal in command.words[1:] if "-C" not in command.words else ():
+            is_here = command.folder == self._file.parent and "-C" not in command.words
+            if command.words[0] == "make" and is_here:
+                for goal in command.words[1:]:
                     self._make(goal, is_default, depth + 1)
         if before is not None:
             self._variables.clear()

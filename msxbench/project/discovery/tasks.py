@@ -44,12 +44,10 @@ def _is_default(task: dict[str, Any]) -> bool:
 
 
 def _commands(tree: Tree, file: Path, folder: Path, task: dict[str, Any]) -> list[Invocation]:
-    known = dict.fromkeys(("workspaceFolder", "workspaceRoot", "cwd", "project_path"), ".")
-    known |= {"workspaceFolderBasename": folder.name, "pathSeparator": "/", "/": "/"}
-
-    def text_of(value: object, here: str = ".") -> str:
+    def text_of(value: object, top: str = ".") -> str:
         text = str(value.get("value", "") if isinstance(value, dict) else value)
-        names = {name: here if meaning == "." else meaning for name, meaning in known.items()}
+        names = dict.fromkeys(("workspaceFolder", "workspaceRoot", "cwd", "project_path"), top)
+        names |= {"workspaceFolderBasename": folder.name, "pathSeparator": "/", "/": "/"}
         return re.sub(r"\$\{([^}]*)\}", lambda match: names.get(match[1], UNKNOWN), text)
 
     command = task.get("command") or task.get("shell_cmd") or task.get("cmd")

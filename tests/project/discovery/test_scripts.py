@@ -55,6 +55,7 @@ def test_shell_scripts(project):
         "A=1\nif t; then\nA=2\nfi\nx $A": "t; fi; x 1; x 2",
         "if t; then A=1; else A=2; fi; x $A": "t; fi; x 2; x 1",
         "A=0\nif t; then A=1; elif u; then A=2; fi\nx $A": "t; elif u; fi; x 2; x 1",
+        "A=1\nx\nif t; then A=2; fi\nB=$A\ny $B": "x; t; fi; y 1; y 2",
         "if t; then\nfi\nA=1\nx $A": "t; fi; x 1",
         "if t\nif u\nelse\nA=1\nfi\nelse\nB=2\nfi\nx $A $B": "t; u; fi; x $_ 2; x $_ $_",
         "else\nfi\nA=1\nx $A": "fi; x 1",

@@ -81,6 +81,7 @@ def test_an_include_is_looked_for_in_named_folders_and_then_anywhere(project):
     table = {
         " include top": ("s/m.asm top", "", []),
         " include a": ("s/m.asm", "", ["a"]),
+        "include top": ("s/m.asm top", "", []),
         (" include a", "inc"): ("s/m.asm inc/a", "", []),
         " incdir d\n include e": ("s/m.asm s/d/e", "", []),
         " include sub\\b\n include c": ("s/m.asm far/sub/b far/c", "far", []),
