@@ -93,9 +93,7 @@ def test_a_wrong_value_is_an_error_that_names_the_project_file(tmp_path, text):
 def test_two_members_do_not_share_an_output(tmp_path):
     write({f"{name}/msxbench.toml": 'source = "m.asm"' for name in ("a/game", "b/Game")})
     write({"msxbench.toml": 'members = ["*/*"]\noutput = "roms"'})
-    with pytest.raises(
-        MsxbenchError, match="a/game and b/Game would both be built into roms/Game"
-    ):
+    with pytest.raises(MsxbenchError, match="a/game and b/Game would both be built into roms/Game"):
         members(find_project(tmp_path))
 
 

@@ -127,4 +127,5 @@ def test_the_compilers_messages_become_diagnostics(project):
         Diagnostic("syntax error: token -> 'x'", Span(str(source), 1, "x")),
         Diagnostic("oh", None, "warning"),
     ]
+    assert diagnostics("a.c:1: warning: oh")[-1].message == "SDCC fails on a.c"
     assert diagnostics("crash\n" * 21) == [Diagnostic("SDCC fails on a.c", notes=("crash",) * 20)]

@@ -60,6 +60,7 @@ def test_intel_hex_becomes_the_kind_of_program_that_it_is(project):
 
 def test_banks_of_intel_hex_go_where_their_numbers_say(project):
     project({})
+    assert binary({0x4000: b"AB", 0x10000: b"a"})[0x4000:0x4002] == b"a\xff"
     assert binary({0x4000: b"AB", 0x18001: b"a"}) == filled(0x20000, {0: b"AB", 0x4001: b"a"})
     assert binary({0x4000: b"AB", 0x10A000: b"a"}) == filled(0x40000, {0: b"AB", 0x20000: b"a"})
     assert binary({0x4000: b"AB", 0xFFBFFF: b"a", 0xFF8000: b"b"})[0x3FFFFF:] == b"a"
@@ -74,6 +75,7 @@ def test_banks_of_intel_hex_go_where_their_numbers_say(project):
 
 def test_banks_are_of_16_kb_if_that_fits():
     assert bank_size_of([(1, 0x8000), (1, 0xA000)], 0x4001) == bank_size_of([], 1) == 0x4000
+    assert bank_size_of([(1, 0x8000)], 0x8000) == 0x4000
     assert bank_size_of([(1, 0x8000)], 0x4000) == 0x2000
     assert bank_size_of([(1, 0x8000), (2, 0xA000)], 0x20000) == 0x2000
 

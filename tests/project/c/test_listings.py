@@ -82,6 +82,8 @@ def test_where_the_areas_of_a_module_were_linked():
     assert bases({"_f": 0x4100}, {0x4102: 0x101}.get)["_DATA"] == 0xFFFF
     assert bases({"_f": 0x4200}, words) == {"_TEXT": 0, "_CODE": 0x4200}
     assert bases({"_f": 0x4100, "_count": 0xD000}, words)["_DATA"] == 0xD000
+    second = Listing(Path("a.lst"), listing("0||_f::\n1|21r00r00|ld hl,#_v\n.area D\n0||_v:"))
+    assert second.bases({"_f": 0x4100}, words)["D"] == 0xC107
     later = Listing(Path("a.lst"), listing("3||_g::\n3|CDr00r00|call _other"))
     assert later.bases({"_g": 0x4103}, words) == {"_CODE": 0x4100}
 

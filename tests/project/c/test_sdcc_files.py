@@ -332,7 +332,7 @@ def test_the_bytes_of_a_bank_or_of_assembly_may_differ(built):
 
 def test_only_the_listings_of_linked_modules_count(built):
     def has_lines(name, modules=(), label="_main"):
-        symbols = SYMBOLS | {"_" + "a" * 31: 0x4013, "_" + "b" * 40: 0x4013}
+        symbols = SYMBOLS | {"_" + "b" * 40: 0x4013}
         text = listing(f";game.c:5: void\n0||{label}::\n0|F5|push af")
         return bool(built({"game.map": linker_map(modules, **symbols), name: text}).placed)
 
@@ -381,3 +381,20 @@ def test_the_names_of_static_things(built):
     program = built(HEX | {"game.noi": noi(**symbols), "mod.lst": listing(rows)})
     names = ["main", "text", "total", "f_k_1_2", "exported", "f_g.n", "f.h", "x_y_1_2", "total@mod"]
     assert list(labels(program)) == names
+
+
+def test_a_listing_tells_where_a_bare_binary_lies_and_its_first_byte_has_a_line(built):
+    symbols = {"s__CODE": 0x9000, "_main": 0x9000, "_v": 0x9002}
+    text = listing(";game.c:5: void\n0||_main::\n0|C9|ret\n1||.ds 0\n2||_v::\n2||.ds 1")
+    program = built({"game.noi": noi(**symbols), "game.lst": text}, b"\xc9\0\0")
+    assert placed(program) == [(0x9000, 1, "code", 5), (0x9002, 1, "data", 1)]
+    cdb = "F:G$main$0$0({2}DF,SV:S),C,0,0\nL:G$main$0$0:0\nL:C$game.c$5$0$0:0\n"
+    cdb += "F:G$unlinked$0$0({2}DF,SV:S),C,0,0\n"
+    assert placed(built({"game.cdb": cdb}, b"\xc9")) == [(0, 1, "code", 5)]
+
+
+def test_a_map_has_only_32_letters_of_a_name(built):
+    text = listing(f";game.c:5: void\n0||_main::\n0||_{'a' * 40}::\n0|F5|push af")
+    assert built(
+        {"game.map": linker_map(**SYMBOLS, **{"_" + "a" * 31: 0x4013}), "a.lst": text}
+    ).placed

@@ -91,7 +91,8 @@ def test_a_static_function_is_that_of_its_own_file(declared):
 
 def test_a_type_from_source_counts_if_it_has_the_linked_size(declared):
     names = dict.fromkeys(["a", "b@m", "c", "d", "e", "f", "g", "h", "i"], "")
-    found = declared("int a, b, c[], d[], e[2], f, g, h[]; long i;", **names)
+    found = declared("int a, b, c[], d[], e[3], f, g, h[]; long i;", **names)
+    del found.homes["e"]
     found.sizes = {"a": 2, "b@m": 2, "c": 6, "d": 5, "e": 6, "g": 2, "h": 2, "i": 2}
     found.variables = {"g": BYTE, "h": CType("array", 0, target=WORD), "local": BYTE}
     table = {"a": "i16", "b@m": "i16", "c": "[3]i16", "g": "u8", "h": "[1]i16", "local": "u8"}
@@ -144,6 +145,7 @@ def test_the_default_convention_shows_in_where_a_first_parameter_is(declared):
         "00" * 39 + REGISTER: "registers",
         "00" * 40 + REGISTER: "unknown",
         (REGISTER, "long a"): "registers",
+        (REGISTER, "char a, long long b"): "registers",
         (REGISTER, "long long a"): "unknown",
         (REGISTER, "char a, ..."): "unknown",
         (REGISTER, "void"): "unknown",

@@ -133,6 +133,9 @@ def test_the_types_of_variables_in_source():
         "struct { char x; unsigned a:9, b:7; char y; int c:2; } s;": (
             "s {x@0 u8, a@1 u16:0+9, b@2 u8:1+7, y@3 u8, c@4 i8:0+2}5"
         ),
+        "struct { unsigned a:8, b:1; char c; unsigned d:1; } s;": (
+            "s {a@0 u8:0+8, b@1 u8:0+1, c@2 u8, d@3 u8:0+1}4"
+        ),
         "union { unsigned a:1, b:1; } u;": "u {a@0 u8:0+1, b@0 u8:0+1}1",
         "struct { long a:32; } s; struct { long a:33; } t;": "s {a@0 i32:0+32}4; t ?",
         "struct { int a:0; } s; struct { int a:-1; } t; struct { x a:1; } u;": "s ?; t ?; u ?",

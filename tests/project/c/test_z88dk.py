@@ -117,3 +117,9 @@ def test_a_map_of_assembly_is_passed_over_and_a_wrong_one_refused(mapped):
     assert (
         refusal(mapped, "_x = ") == f"game.map:9 is damaged: this is no line of a z88dk map{advice}"
     )
+
+
+def test_a_public_name_comes_before_a_local_one(mapped):
+    local = "_main = $4020 ; addr, local, , other_c, code_compiler, gone.c:1\n"
+    program = mapped(text=local + MAP)
+    assert (program.symbols["main"], program.symbols["main@other_c"]) == (0x401D, 0x4020)
