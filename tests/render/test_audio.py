@@ -132,6 +132,15 @@ def test_the_samples_do_not_depend_on_when_they_are_taken(random):
     assert np.abs(np.concatenate([*pieces, cut.hear(0)]) - expected).max() <= 1
 
 
+def test_taking_twice_at_one_moment_loses_nothing():
+    once, twice = (Bench().set(r0=100, r7=TONE_A, r8=15) for _ in range(2))
+    for bench in once, twice:
+        bench.cycle = 16 * 150
+        bench.hear(0)
+    assert len(twice.hear(0)) == 0
+    assert np.array_equal(once.hear(0.002), twice.hear(0.002))
+
+
 def test_sound_goes_on_after_the_clock_is_put_back():
     bench = Bench().set(r0=100, r7=TONE_A, r8=15)
     saved = bench.psg.save()

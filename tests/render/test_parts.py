@@ -38,7 +38,7 @@ def test_the_pattern_sheet_is_the_screen_with_every_name_in_order(mode, height):
     r, in_order = registers(mode), NOISE[:0x1800] + bytes(range(256)) * 3 + NOISE[0x1B00:]
     sheet = parts.pattern_sheet(vdp_with(V9938, r, NOISE))
     assert len(sheet) == height
-    for y in 10, 64 % height, height - 1:
+    for y in 8, 128 % height, height - 1:
         assert_line(sheet, y, book.line(V9938, r, in_order, y, dots={}))
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from msxbench.render.screen import draw
+from msxbench.render.screen.beam import bands, same_shapes
 from tests.render import data_book as book
 from tests.render.data_book import MODES, TMS, V9938, V9958, crowded_vram, registers, vdp_with
 
@@ -206,6 +207,14 @@ def test_registers_that_change_outside_the_lines_or_several_in_one():
     frame.check()
 
 
+def test_a_frame_has_no_empty_bands_and_those_that_differ_only_in_colour_are_drawn_as_one():
+    changes = [(0, 7, 1), (LINE, 7, 2), (LINE + 1, 12, 3), (2 * LINE, 28, 4), (3 * LINE, 2, 5)]
+    frame = vdp_with(V9958, registers("graphic 4"), b"", 6, setting_changes=changes).last_frame()
+    found = bands(frame)
+    assert [(band.first, band.stop) for band in found] == [(0, 1), (1, 2), (2, 3), (3, 6)]
+    assert [(band.first, band.stop) for band in same_shapes(found)] == [(0, 3), (3, 6)]
+
+
 def test_a_frame_that_is_split_once():
     frame = Frame(V9938, registers("graphic 4"))
     frame.set(3 * LINE, 2, 0x1F)
@@ -243,6 +252,7 @@ def test_tiles_and_sprites_that_are_written_while_the_beam_passes(mode):
     frame, rng = Frame(V9938, registers(mode, r1=MODES[mode][1] | 2)), random.Random(mode)
     names = 0x1000 if mode == "text 2" else 0x1800
     table = 0x1000 if mode == "text 2" else book.attribute_table(frame.r)
+    frame.write(-900, 0, table, bytes([255, 90, 4, 15]))
     frame.write(LINE - 1, 0, table, bytes([255, 50, 0, 15]))
     frame.write(2 * LINE, 0, table + 1, bytes([150]))
     frame.write(3 * LINE + 65, 1, names, rng.randbytes(4))

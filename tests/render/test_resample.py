@@ -34,3 +34,14 @@ def test_a_step_dies_away_as_through_a_filter_at_10_hz():
     samples = resampler.convert(np.full(3000, 4, np.float32))
     seconds = np.arange(len(samples)) / 44_100 + 64 * 16 / CPU_HZ
     assert np.allclose(samples, np.exp(-2 * np.pi * 10 * seconds), atol=0.002)
+
+
+def test_a_lone_tick_comes_out_as_a_sinc_in_a_kaiser_window():
+    signal = np.zeros(400, np.float32)
+    signal[100] = 1
+    samples = Resampler().convert(signal)
+    distances = np.arange(len(samples)) * CPU_HZ / 16 / 44_100 - 64 - 100  # in ticks
+    window = np.interp(distances, np.arange(-64, 65), np.kaiser(129, 7), 0, 0)
+    width = 2 * 19_500 * 16 / CPU_HZ
+    expected = width * np.sinc(width * distances) * window
+    assert np.allclose(samples, expected - 2 * np.pi * 10 / 44_100 * expected.cumsum(), atol=2e-4)

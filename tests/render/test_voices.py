@@ -8,6 +8,7 @@ import pytest
 
 from msxbench.render.audio.psg import PsgVoices, _noise
 from msxbench.render.audio.scc import SccVoices
+from msxbench.render.audio.timeline import RegisterLog
 
 START = 1600
 
@@ -67,6 +68,15 @@ def check_psg(settings, writes, ticks):
     registers = bytes(settings.get(number, 0) for number in range(16))
     voices = PsgVoices(SimpleNamespace(registers=registers, envelope_started=START), START)
     assert np.allclose(rendered(voices, writes, ticks), psg(registers, writes, ticks), atol=1e-5)
+
+
+def test_a_log_gives_each_value_its_ticks_and_a_steady_register_just_one():
+    log, table = RegisterLog(b"abc", [range(2), range(2, 3)]), np.arange(256, dtype=np.float32)
+    pair, single = log.advance(
+        [(START + 47, 1, ord("x")), (START + 48, 2, ord("c"))], START, 9
+    ).values()
+    assert list(pair) == [(b"ab", -1, 2), (b"ax", 1, 7)]
+    assert single.by_tick(table).tolist() == [ord("c")]
 
 
 def test_three_tones_whose_periods_volumes_and_mixer_change():

@@ -110,7 +110,7 @@ def paint(pixels: Bytes, band: Band, found: Dots, clip: bool) -> None:
     if clip:
         inside = (places >= 0) & (places < len(pixels) << 8)
         places, colors = places[inside], colors[inside]
-    flat, mode = pixels.reshape(-1), band.layout.mode
+    flat, mode = pixels.ravel(), band.layout.mode
     if mode == GRAPHIC5:
         flat[2 * places], flat[2 * places + 1] = _INKS.take(colors >> 2), _INKS.take(colors & 3)
     elif band.layout.width == 512:
