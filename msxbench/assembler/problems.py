@@ -1,7 +1,5 @@
 """What goes wrong in a statement, before it is given a place and becomes a diagnostic."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from msxbench.errors import Span

@@ -1,7 +1,5 @@
 """Directives that emit bytes or reserve space."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -138,7 +136,8 @@ def _incbin(asm: Assembly, statement: Statement) -> None:
     data = asm.sources.data(path)
     offset, length = [*rest, "", ""][:2]
     start = asm.now(offset) if offset else 0
-    start += len(data) if start < 0 else 0
+    if start < 0:
+        start += len(data)
     count = asm.now(length) if length else len(data) - start
     end = len(data) + count if count < 0 and length else start + count
     if not 0 <= start <= min(end, len(data)):

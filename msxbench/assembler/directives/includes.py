@@ -4,8 +4,6 @@ Each dialect lists the places that its assembler searches. One of them may be th
 that was run, which we often do not know. Then each likely folder is tried, and they must agree.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Whether the program fits its banks, its RAM and the address space."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from itertools import pairwise
 from operator import itemgetter

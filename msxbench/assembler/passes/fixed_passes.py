@@ -4,8 +4,6 @@ Our passes go on until all is settled. Where that may have made a difference, th
 again in the other's way, with each forward reference taken from the pass before.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from msxbench.assembler import limits

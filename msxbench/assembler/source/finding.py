@@ -3,8 +3,6 @@
 # os.path is several times faster than pathlib, and answers "no" for a name that no file can have.
 # ruff: noqa: PTH113, PTH118, PTH119, PTH208
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

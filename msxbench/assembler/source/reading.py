@@ -1,7 +1,5 @@
 """Finding and reading source files as people save them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """What to write instead: the ends of messages about the mistakes that newcomers make."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """The pieces from which dialects put their grammars together: operations and number forms."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable, Mapping

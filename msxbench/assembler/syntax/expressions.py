@@ -1,7 +1,5 @@
 """Expressions. A dialect's `Grammar` turns text into a constant, or into a function of the pass."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
 from functools import cached_property

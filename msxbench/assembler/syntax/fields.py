@@ -52,10 +52,6 @@ def with_values(
 
     Constants go in once and for all. If nothing else is left, the result is plain bytes.
     """
-    if len(values) == 1:
-        at, field, value, text = values[0]
-        if field.size == 2 and callable(value):
-            return _with_address(code[:at], field, value, text, code[at + 2 :])
     template = bytearray(code)
     varying: list[tuple[int, Field, Evaluator, str]] = []
     for at, field, value, text in values:
@@ -68,6 +64,8 @@ def with_values(
             template[at : at + size] = value.to_bytes(8, "little", signed=True)[:size]
         else:
             varying.append((at, field, _constant(value), text))
+    if len(varying) == 1:
+        return with_value(bytes(template), *varying[0])
     return _emitting(template, varying) if varying else bytes(template)
 
 
@@ -83,19 +81,28 @@ def _emitting(fixed: bytearray, varying: Sequence[tuple[int, Field, Evaluator, s
     return emit
 
 
-def _with_address(
-    before: bytes, field: Field, expression: Evaluator, text: str, after: bytes
-) -> Action:
-    """One address is most of what varies, and this takes half the time of `_emitting`."""
+def with_value(code: bytes, at: int, field: Field, value: Expression, text: str) -> bytes | Action:
+    """As `with_values`, for the one value that most statements have, in half the time."""
+    if callable(value):
+        return _emitting_one(code, at, field, value, text)
+    if type(value) is int and 0 <= value <= field.high and not field.relative:
+        return code[:at] + value.to_bytes(field.size, "little") + code[at + field.size :]
+    return with_values(code, [(at, field, value, text)])
+
+
+def _emitting_one(code: bytes, at: int, field: Field, expression: Evaluator, text: str) -> Action:
+    before, after = code[:at], code[at + field.size :]
+    high = -1 if field.relative else field.high
 
     def emit(asm: Pass, _: Statement) -> None:
         value, stream = expression(asm), asm.emitter.stream
-        if type(value) is int and 0 <= value <= 0xFFFF:
-            stream += before + value.to_bytes(2, "little") + after
+        if type(value) is int and 0 <= value <= high:
+            stream += before + value.to_bytes(field.size, "little") + after
         else:
-            at = len(stream) + len(before)
-            stream += before + bytes(2) + after
-            asm.emitter.put(at, field, value, 0, text)
+            position = len(stream) + at
+            stream += code
+            origin = asm.emitter.base + position + 1 if field.relative else 0
+            asm.emitter.put(position, field, value, origin, text)
 
     return emit
 

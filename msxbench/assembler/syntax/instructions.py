@@ -7,7 +7,7 @@ from typing import NamedTuple, NoReturn, Protocol
 from msxbench.assembler.problems import Problem, quoted
 from msxbench.assembler.syntax import advice
 from msxbench.assembler.syntax.expressions import Expression
-from msxbench.assembler.syntax.fields import Field, with_values
+from msxbench.assembler.syntax.fields import Field, with_value, with_values
 from msxbench.assembler.syntax.statements import Action
 from msxbench.isa.table import CONDITIONS, FORMS, Form
 
@@ -84,20 +84,15 @@ def exists(mnemonic: str, operands: Sequence[Operand]) -> bool:
 
 
 def as_written(
-    fields: Mapping[str, Field], mnemonic: str, *operands: Operand
+    fields: Mapping[str, Field], mnemonic: str, first: Operand, second: Operand
 ) -> bytes | Action | None:
-    """The bytes of an instruction with two operands, if it is in the table just as it stands."""
-    encoding = _encodings(mnemonic).get((operands[0].shape, operands[1].shape))
-    if not encoding:
-        return None
-    code, holes = encoding
-    if not holes:
-        return code
-    values = []
-    for index, at, field in holes:
-        _, value, text = operands[index]
-        values.append((at, fields[field] if isinstance(field, str) else field, value, text))
-    return with_values(code, values)
+    """An instruction with at most one value, if it is in the table just as it stands."""
+    code, holes = _encodings(mnemonic).get((first.shape, second.shape), (None, ()))
+    if not code or len(holes) != 1:
+        return None if holes else code
+    index, at, field = holes[0]
+    _, value, text = second if index else first
+    return with_value(code, at, fields[field] if isinstance(field, str) else field, value, text)
 
 
 def encode(dialect: Spellings, mnemonic: str, *each: Sequence[Operand]) -> bytes | Action:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from msxbench.assembler import limits
 from msxbench.assembler.problems import Problem, quoted
@@ -34,10 +34,11 @@ _SIMPLE_LINE = re.compile(
 _DOUBTFUL = re.compile(
     r"(?:sp|hl)[-+]|\(hl[id]\)|\d+[bf]$|(?:\.?equ|defl|macro)\b|\.[gl]..equ"
 ).match
+_NESTED = re.compile(r"""["'][^,]*,|[({[][^])}]*[,({[]""").search  # a comma that may divide nothing
 _IN_NO_INSTRUCTION = Operand("?")
 
 
-class Memo(dict[str, T], Generic[T]):
+class Memo(dict[str, T]):
     """The results of `function`, so that a whole file can be looked up with one `map`."""
 
     def __init__(self, function: Callable[[str], T]) -> None:
@@ -90,7 +91,6 @@ class Language:
         self.options = tuple(options)
         self._head = re.compile(self.head).match
         self._awkward = re.compile(f"[{re.escape(self.awkward)}]").search
-        self._nested = re.compile(r"""["'][^,]*,|[({[][^])}]*[,({[]""").search
         self._plain_mnemonics = Memo(self._plain_mnemonic)
         self._plain_operands = Memo(self._plain_operand)
         self.statements = Memo(self._read_line)
@@ -242,7 +242,7 @@ class Language:
         """The parts of `text` between those commas that are outside strings and brackets."""
         if "," not in text:
             return [text] if text else []
-        if not self._nested(text):
+        if not _NESTED(text):
             return [part.strip() for part in text.split(",")]
         parts, start, depth = [], 0, 0
         for match in self._commas.finditer(text):

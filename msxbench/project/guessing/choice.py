@@ -10,7 +10,7 @@ from msxbench.assembler.dialects import OURS
 from msxbench.assembler.output.build import room_to_work
 from msxbench.assembler.passes.assembly import Settings
 from msxbench.assembler.source.reading import Sources
-from msxbench.errors import BuildError, Diagnostic, Span
+from msxbench.errors import BuildError, Diagnostic
 from msxbench.project.guessing.common_ground import is_common_ground
 from msxbench.project.guessing.detection import Candidates, Evidence
 from msxbench.project.guessing.languages import refuse_other_language, z88dk_instructions
@@ -47,22 +47,15 @@ def _guess(settings: Settings, sources: Sources) -> Choice:
     evidence = Evidence(settings, sources)
     candidates = evidence.candidates()
     choice = _among(candidates, evidence, settings, sources)
-    if choice.reading.errors and len(candidates.dialects) > 1 and not choice.others:
-        return _last_resort(choice, evidence.last_resort(), settings, sources)
-    return choice
-
-
-def _last_resort(
-    failed: Choice, candidates: Candidates | None, settings: Settings, sources: Sources
-) -> Choice:
-    if not candidates:
-        return failed
-    readings = [read(settings, name, sources) for name in candidates.dialects]
+    if not choice.reading.errors or len(candidates.dialects) == 1 or choice.others:
+        return choice
+    dialects, reason = evidence.last_resort() or Candidates([])
+    readings = [read(settings, name, sources) for name in dialects]
     readers = [reading for reading in readings if not reading.errors]
     _check_agreement(readers)
     if readers or len(readings) == 1:
-        return Choice((readers or readings)[0], candidates.reason)
-    return failed
+        return Choice((readers or readings)[0], reason)
+    return choice
 
 
 def _among(
@@ -124,19 +117,12 @@ def _check_agreement(readings: Sequence[Reading]) -> None:
     for reading in readings:
         by_output.setdefault(output_of(reading.assembly), []).append(reading)
     if len(by_output) > 1:
-        parties = [[reading.dialect for reading in party] for party in by_output.values()]
+        first, *others = [", ".join(each.dialect for each in party) for party in by_output.values()]
+        message = (
+            f"the source fits several assemblers, and {first} would give other bytes than "
+            f"{' or '.join(others)}; name its dialect with --dialect"
+        )
         span, results = first_difference([party[0].assembly for party in by_output.values()])
-        notes = [
-            f"{', '.join(names)}: {text}" for names, text in zip(parties, results, strict=True)
-        ]
-        raise _must_choose(parties, span, notes)
-
-
-def _must_choose(parties: list[list[str]], span: Span | None, notes: list[str]) -> BuildError:
-    first, *others = [", ".join(names) for names in parties]
-    message = (
-        f"the source fits several assemblers, and {first} would give other bytes than "
-        f"{' or '.join(others)}; name its dialect with --dialect"
-    )
-    advice = 'add --dialect NAME to the command, or dialect = "NAME" to msxbench.toml'
-    return BuildError([Diagnostic(message, span, notes=(*notes, advice))])
+        notes = [f"{names}: {text}" for names, text in zip([first, *others], results, strict=True)]
+        advice = 'add --dialect NAME to the command, or dialect = "NAME" to msxbench.toml'
+        raise BuildError([Diagnostic(message, span, notes=(*notes, advice))])

@@ -8,7 +8,7 @@ from collections import defaultdict
 from functools import lru_cache
 
 from msxbench.assembler.passes.assembly import Assembly
-from msxbench.assembler.syntax.statements import frame_of, statement_of
+from msxbench.assembler.syntax.statements import statement_of
 from msxbench.assembler.syntax.symbols import HIDDEN
 
 _FOLDED = bytes.maketrans(b"123456789\t", b"000000000 ")
@@ -121,15 +121,13 @@ def _has_plain_macros(asm: Assembly) -> bool:
     if "macro-argument" in asm.settings.severities:
         return False
     reserved.update(dialect.registers)
+    frames = {frame for _, frame, _, _ in asm.trail if frame.arguments}
     texts: dict[tuple[str, ...], set[str]] = defaultdict(set)  # by the parameters in force
-    blocks, arguments = set(), set[str]()
-    for frame in {frame_of(where) for where in asm.trail}:
-        parameters = tuple(frame.arguments)
-        texts[parameters].update(frame.arguments.values())
-        arguments.update(frame.arguments.values())
-        if parameters and (parameters, frame.body.path, frame.start) not in blocks:
-            blocks.add((parameters, frame.body.path, frame.start))
-            texts[parameters].update(s.text for s in frame.body.statements[frame.start : frame.end])
+    for frame in frames:
+        texts[tuple(frame.arguments)].update(frame.arguments.values())
+        texts[tuple(frame.arguments)].update(
+            statement.text for statement in frame.body.statements[frame.start : frame.end]
+        )
     for parameters, seen in texts.items():
         for name in parameters:
             if name.lower() in reserved or name in asm.macros or name in asm.symbols.values:
@@ -138,7 +136,7 @@ def _has_plain_macros(asm: Assembly) -> bool:
             word = re.escape(name)
             if re.search(rf"[\d_$.]{word}(?![^\W_])|(?<![A-Za-z]){word}_", "\n".join(seen)):
                 return False
-    return _has_clear_locals(asm, arguments)
+    return _has_clear_locals(asm, {text for frame in frames for text in frame.arguments.values()})
 
 
 def _has_clear_locals(asm: Assembly, arguments: set[str]) -> bool:

@@ -25,6 +25,8 @@ from msxbench.project.guessing.marks import (
     Mark,
 )
 
+_LONGEST_LINE = 2000  # that is searched
+_MOST_FILES = 1000
 _COMMENT = r";.*|/\*(?s:.*?)(?:\*/|\Z)"
 _CLUE_WORDS = {clue for mark in MARKS for clue in mark.clues if clue.lstrip(".").isalpha()}
 _INCLUDE = rf"(?i){BEFORE_WORD}?\.?include\s+(?:once\s+)?[\"'<]?([^\"'>;\n]+)"
@@ -39,7 +41,7 @@ class _Text:
         self.path, self.text = path, text
         if "/*" in text:
             text = re.sub(_COMMENT, lambda match: re.sub(".", " ", match[0]), text)
-        self.lower = text.encode("ascii", "replace").lower().decode()
+        self.lower = text.encode("ascii", "replace").lower().decode() + "\n"
         # Searching the whole text for each of a hundred clues would take a third of a rebuild.
         self._outline = outline(text)
         self._words = _CLUE_WORDS.intersection(self._outline.split())
@@ -50,12 +52,10 @@ class _Text:
         at = self.lower.find(clue) if is_likely else -1
         while at >= 0:
             start = self.lower.rfind("\n", 0, at) + 1
-            end = self.lower.find("\n", at)
-            if end < 0:
-                end = len(self.lower)
-            comment = self.lower.find(";", start, end)
-            if not 0 <= comment < at and end - start < 2000:
-                yield start, comment if comment >= 0 else end
+            end = self.lower.index("\n", at)
+            code = self.lower[start:end].partition(";")[0] if end - start < _LONGEST_LINE else ""
+            if clue in code:
+                yield start, start + len(code)
             at = self.lower.find(clue, end)
 
 
@@ -72,7 +72,7 @@ def _texts(settings: Settings, sources: Sources) -> list[_Text]:
             if not match:
                 continue
             found = sources.find(match[1].strip(), path.parent, *settings.folders)
-            if found and found not in paths and len(paths) < 1000:
+            if found and found not in paths and len(paths) < _MOST_FILES:
                 paths.append(found)
     return texts
 
@@ -132,10 +132,6 @@ class Evidence:
             return Candidates(["sdas"], f"{self._source.name} names the modules to link")
         if self._texts and re.match(_DISASSEMBLY, self._texts[0].text):
             return Candidates([OURS])
-        if any(is_library(text.path) for text in self._texts):
-            unmarked = Candidates([OURS])
-        else:
-            unmarked = Candidates(list(UNMARKED))
         found = None
         for mark, span in self._marks(MARKS):
             names = mark.dialect.split()
@@ -148,7 +144,8 @@ class Evidence:
                 raise BuildError([_refusal(mark, span)])
             if len(found.dialects) == 1:
                 break
-        return found or unmarked
+        uses_library = any(is_library(text.path) for text in self._texts)
+        return found or Candidates([OURS] if uses_library else list(UNMARKED))
 
     def free_layout(self) -> Candidates | None:
         """Those that allow a directive in column 0 or an indented label, if there is one."""

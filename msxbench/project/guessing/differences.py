@@ -1,7 +1,5 @@
 """Comparing what several dialects make of one source."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple

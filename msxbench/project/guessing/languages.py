@@ -1,7 +1,5 @@
 """Naming what a file is written in, when no dialect could assemble it."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

@@ -56,8 +56,17 @@ org 0¦ db 1<<2+1 => 2:0+0 pasmo, tniasm ≠ z88dk ‖ pasmo, tniasm: 05 at offs
     )
 
 
+def test_those_that_are_left_when_the_likeliest_fails_must_agree_too():
+    assert " sjasmplus ≠ sjasm ‖" in outcome(" .db #10¦ sub a,b¦ assert 1")
+
+
+def test_variables_are_no_part_of_the_output():
+    source = " output a¦ struct s¦x db¦ ends¦ db 1¦ ds 0¦ sub a,b"
+    assert outcome(source).startswith("7:0+0 sjasmplus ≠ sjasm ‖ sjasmplus: 97 90 at offset 1h")
+
+
 def test_three_parties_are_all_named():
-    assert "≠ tniasm or pasmo ‖" in outcome(" db 2^3 xor 0,-1+2".replace("2^3 xor 0", "1+1 and 1"))
+    assert "≠ tniasm or pasmo ‖" in outcome(" db 1+1 and 1,-1+2")
 
 
 def test_where_no_doubt_is_left_a_dialect_is_chosen():

@@ -104,6 +104,7 @@ def test_what_only_looks_like_a_mark():
         """
  nop ; device none =>
 ;device none =>
+¦ endl;why => zma 'endl' at 2
 /*¦ device none¦*/ =>
 /* ; */ device none => sjasmplus 'device' at 1
  device none ; why => sjasmplus 'device' at 1
