@@ -167,3 +167,17 @@ def test_a_place_belongs_to_the_file_that_was_loaded_there_or_that_declares_it(p
     assert owners(0xD000, 0xD010) == ["ONE", None]
     one, two = (places._program.parts[name].placed[0] for name in ("ONE", "TWO"))
     assert (places.is_loaded(one), places.is_loaded(two)) == (False, True)
+
+
+def test_the_bios_has_names_and_a_cartridge_machine_no_drive():
+    places = machine(" ret").places
+    assert places.name_at(places.locate(0xA2)) == "CHPUT"
+    assert places.label_before(places.locate(0xDC06)) == (None, 0)
+    assert places.has_drive is False
+
+
+def test_a_label_in_rom_is_measured_by_its_place_in_the_file():
+    program = Program(
+        b"AB\x10\x40".ljust(0x8000), labels=[Label("top", 0x4000, 0)], mapper="ascii8"
+    )
+    assert Machine(program).places.name_at(Location("cartridge", 0, 0x8003)) == "top+3"

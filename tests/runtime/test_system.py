@@ -27,7 +27,8 @@ def shown(m):
 @pytest.mark.parametrize(
     ("program", "pages"),
     [
-        (Program(IDLE), "bios cartridge ram ram"),
+        (Program(IDLE.ljust(0x4000)), "bios cartridge ram ram"),
+        (Program(IDLE.ljust(0x4001)), "bios cartridge cartridge ram"),
         (Program(b"AB\x10\x80".ljust(0x4000)), "bios bios cartridge ram"),
         (Program(IDLE, mapper="ascii8"), "bios cartridge cartridge ram"),
         (Program(LOOP, name="a.com"), "ram ram ram ram"),
@@ -36,7 +37,7 @@ def shown(m):
         (build(lines("org 3FFFh | jr $")), "ram ram ram ram"),
         (build(lines("org 4000h | nop")), "bios ram ram ram"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_before_and_after_the_start_memory_looks_as_it_will_to_the_program(program, pages):
     m = Machine(program, model="msx1")
@@ -122,13 +123,18 @@ def test_a_run_is_cut_only_where_keys_change_and_before_the_frame_to_draw():
         lambda: cuts.append((board.vdp.frame, board.keys, board.vdp.record_picture))
     )
     assert system.run(9, keys=Replay({2: "a"}, 4), picture=True) is False
-    system.run(11)
+    system.run(10, picture=True)
+    system.run(12, picture=True)
+    system.run(13)
     assert cuts == [
         (0, set(), False),
         (2, {"a"}, False),
         (4, set(), False),
         (8, set(), True),
-        (9, set(), False),
+        (9, set(), True),
+        (10, set(), False),
+        (11, set(), True),
+        (12, set(), False),
     ]
 
 
@@ -213,3 +219,30 @@ def test_another_thread_leaves_ctrl_c_alone():
     thread.start()
     thread.join()
     assert done == [signal.default_int_handler]
+
+
+def test_a_program_for_ram_is_entered_by_a_jump_of_five_cycles_and_one_fetch():
+    cartridge, file = Machine(IDLE), Machine(bload(0xC000, LOOP))
+    cartridge.system.start()
+    file.system.start()
+    assert (file.cycles - cartridge.cycles, file.registers.r - cartridge.registers.r) == (5, 1)
+
+
+def test_once_started_a_cartridge_runs_through_its_first_instruction_unwatched():
+    m = Machine(IDLE)
+    m.run_frames(10)
+    before = m.board.cpu.disturbances
+    m.run_frames(1)
+    assert m.board.cpu.disturbances - before < 10
+
+
+def test_a_cartridge_may_start_in_its_second_bank():
+    m = Machine(b"AB\x10\x60".ljust(0x2010) + LOOP.ljust(0x1FF0))
+    m.system.start()
+    assert m.registers.pc == 0x6010
+
+
+def test_a_foreign_bios_starts_at_the_vertical_sync_as_in_openmsx():
+    setup = Machine(IDLE).setup
+    foreign = setup._replace(firmware=setup.firmware._replace(is_builtin=False))
+    assert [module.System(one).board.parts[-1] for one in (setup, foreign)] == [False, True]

@@ -6,10 +6,8 @@ import pytest
 
 from msxbench import Machine, RunError, assemble
 from msxbench.errors import ContractError
-from msxbench.runtime.contracts import enforce, judge
-from tests import sources
+from tests.runtime.contracts.rig import HEADER, build
 
-HEADER = "; in: a\n; out: hl\n; clobbers: af\n"
 WAYS = {
     "call": lambda m: m.call("subject", a=5, max_cycles=20_000),
     "routine": lambda m: m.routine("subject", 20_000)(a=5),
@@ -17,19 +15,6 @@ WAYS = {
     "large sweep": lambda m: m.routine("subject", 20_000).sweep(a=[5] * 300),
 }
 every_way = pytest.mark.parametrize("call", WAYS.values(), ids=WAYS)
-
-
-@pytest.fixture(scope="module")
-def build():
-    def build(body, header=HEADER, start="cartridge idle", **options):
-        """Instructions are set apart by |, and ! marks the one that is to blame."""
-        lines = [line.strip().replace("!", " ; blame") for line in body.split("|")]
-        code = "".join(f"{'' if ':' in line else ' '}{line}\n" for line in lines)
-        variables = " ram\nkept: ds 2\n endram\n"
-        source = f" {start}\n{variables}idle: di\nrest: jr rest\n{header}subject:\n{code}"
-        return Machine(sources.build(source), **{"contracts": True, **options})
-
-    return build
 
 
 def changes(names):
@@ -77,6 +62,12 @@ OTHERS = [
     ("ld hl,0 | push de | pop af | jr c,over! | inc l | over: ret",
      depends("e", "its result in l")),
     ("ld hl,0 | ld a,e | ld (0D0FFh),a! | ret", depends("e", "what it writes to D0FFh")),
+    ("ld hl,0 | ld a,e | ld (0D100h),a! | ret", depends("e", "what it writes to D100h")),
+    ("ld hl,0 | ld a,(kept) | ld a,e | ld (kept),a! | ret", depends("e", "what it writes to C000h")),
+    ("ld l,a | inc h! | ret", depends("h", "its result in h")),
+    ("ld a,c | and 1! | ld l,a | ld h,0 | ret", depends("c", "its result in l")),
+    ("ld hl,0 | push iy | push ix | push bc | push de | exx | push bc | push de | exx"
+     " | ld iy,0 | ld ix,141h | call 1Ch | push hl! | ret", "unbalances the stack: it leaves 14"),
     ("ld hl,0 | ld a,e | ld (0F37Fh),a! | ret", depends("e", "what it writes to F37Fh")),
     ("ld hl,0 | ld a,e | dec a! | wait: ret z | jr wait", depends("e", "what it does")),
     ("ld hl,10h | push hl! | ret", unbalances(LEAVES_2, "subject+4")),
@@ -100,7 +91,7 @@ OTHERS = [
     [(way, *kind) for kind in KINDS for way in WAYS] + [("call", *other) for other in OTHERS],
     ids=count(),
 )
-def test_a_broken_contract_names_its_line(build, way, body, message):
+def test_a_broken_contract_names_its_line(way, body, message):
     with pytest.raises(ContractError) as raised:
         WAYS[way](build(body))
     [diagnostic] = raised.value.diagnostics
@@ -125,7 +116,7 @@ def test_a_broken_contract_names_its_line(build, way, body, message):
         "ld l,a | ld h,0 | call 4dh | ret",
     ],
 )
-def test_a_kept_contract_passes_however_it_is_kept(build, call, body):
+def test_a_kept_contract_passes_however_it_is_kept(call, body):
     assert set(_as_list(call(build(body)).hl)) == {5}
 
 
@@ -133,7 +124,7 @@ def _as_list(values):
     return [values] if isinstance(values, int) else values
 
 
-def test_a_fault_on_one_input_in_thousands_is_found_and_named(build):
+def test_a_fault_on_one_input_in_thousands_is_found_and_named():
     body = "ld a,h | cp 12h | ret nz | ld a,l | cp 34h | ret nz | inc c | ret"
     subject = build(body, "; in: hl\n; clobbers: af\n").routine("subject")
     subject.sweep(hl=range(0x1234))
@@ -141,7 +132,7 @@ def test_a_fault_on_one_input_in_thousands_is_found_and_named(build):
         subject.sweep(hl=range(65536))
 
 
-def test_the_error_has_the_calls_that_were_under_way_and_no_others(build):
+def test_the_error_has_the_calls_that_were_under_way_and_no_others():
     body = (
         "ld hl,1 | call over | call outer | ret | over: ret"
         " | outer: push af | call inner | pop af | ret | inner: push af | ld b,0 | pop af | ret"
@@ -155,7 +146,7 @@ def test_the_error_has_the_calls_that_were_under_way_and_no_others(build):
     assert given.startswith("it was called with af=05")
 
 
-def test_a_sweep_has_exact_cycles(build):
+def test_a_sweep_has_exact_cycles():
     body = "ld hl,loop | ld b,a | jp (hl) | loop: djnz loop | ret"
     swept = (
         build(body, "; in: a\n; clobbers: b, hl\n").routine("subject").sweep(a=[*range(256)] * 2)
@@ -164,62 +155,62 @@ def test_a_sweep_has_exact_cycles(build):
     assert (swept.cycles.min(), swept.cycles.max()) == (41, 41 + 255 * 14)
 
 
-def test_the_stack_must_balance_without_a_header_too(build):
+def test_the_stack_must_balance_without_a_header_too():
     assert build("ld b,c | ret", header="").call("subject", c=3).b == 3
     with pytest.raises(ContractError, match="leaves 2 bytes"):
         build("push bc | ret", header="").call("subject", bc=0)
 
 
-def test_a_push_is_blamed_though_the_return_comes_long_after(build):
+def test_a_push_is_blamed_though_the_return_comes_long_after():
     machine = build("push bc! | ld hl,5000 | wait: dec hl | ld a,h | or l | jr nz,wait | ret")
     with pytest.raises(ContractError, match=r"leaves 2 bytes.*\n.*blame"):
         machine.call("subject", max_cycles=200_000)
 
 
-def test_a_bare_rom_has_its_stack_watched(build):
+def test_a_bare_rom_has_its_stack_watched():
     program = build("push bc | ret").program
     with pytest.raises(ContractError, match="leaves 2 bytes"):
         Machine(program.data, contracts=True).call(program.symbols["subject"], bc=0)
 
 
 @every_way
-def test_code_in_ram_is_held_to_its_header(build, call):
+def test_code_in_ram_is_held_to_its_header(call):
     with pytest.raises(ContractError, match="changes b"):
         call(build("ld hl,0 | ld b,a | ret", start="org 9000h"))
 
 
 @every_way
-def test_a_routine_in_another_bank_is_held_to_its_header(build, call):
+def test_a_routine_in_another_bank_is_held_to_its_header(call):
     header = f" bank 9,8000h\n{HEADER}"
     with pytest.raises(ContractError, match=r"depends on c.*\n.*blame"):
         call(build("add a,c! | ld l,a | ld h,a | ret", header, 'cartridge idle,"ascii8"'))
 
 
-def test_an_interrupt_during_a_call_breaks_no_contract(build):
+def test_an_interrupt_during_a_call_breaks_no_contract():
     machine = build("ld hl,far | jp (hl) | far: ei | halt | ld l,a | ld h,0 | ret")
     assert machine.call("subject", a=5, interrupts=True).hl == 5
 
 
-def test_a_routine_that_never_returns_says_so(build):
+def test_a_routine_that_never_returns_says_so():
     with pytest.raises(RunError, match="did not return"):
         build("jr subject").call("subject", max_cycles=10_000)
 
 
-def test_contracts_can_be_switched_off(build):
+def test_contracts_can_be_switched_off():
     assert build("ld b,a | ret", contracts=False).call("subject", a=9).b == 9
 
 
-def test_a_register_that_is_no_input_may_be_given_to_see_it_kept(build):
+def test_a_register_that_is_no_input_may_be_given_to_see_it_kept():
     assert build("ld hl,far | jp (hl) | far: ret").call("subject", bc=77).bc == 77
 
 
-def test_the_same_call_has_the_same_garbage(build):
+def test_the_same_call_has_the_same_garbage():
     subject = build("ld hl,far | jp (hl) | far: ret").routine("subject")
     assert subject(a=1).ix == subject(a=1).ix != subject(a=2).ix
 
 
 @every_way
-def test_python_that_stands_in_is_called_once_a_call(build, call):
+def test_python_that_stands_in_is_called_once_a_call(call):
     machine = build("call inner | out (10h),a | ret | inner: ret")
     asked, written = [], []
     machine.replace("inner", lambda a: asked.append(a) or {"hl": len(asked)})
@@ -228,121 +219,17 @@ def test_python_that_stands_in_is_called_once_a_call(build, call):
     assert asked == written == [5] * calls
 
 
-def test_garbage_that_reaches_a_stand_in_is_a_dependence(build):
+def test_garbage_that_reaches_a_stand_in_is_a_dependence():
     machine = build("ld hl,0 | call inner | ret | inner: ret")
     machine.replace("inner", lambda de: None)
     with pytest.raises(ContractError, match="depends on"):
         machine.call("subject", a=1)
 
 
-def test_a_bios_entry_has_the_header_of_its_routine(build):
+def test_a_bios_entry_has_the_header_of_its_routine():
     machine = build("ret")
     machine.call("WRTVRM", hl=0x100, a=7)
     assert machine.call("RDVRM", hl=0x100).a == 7
-
-
-UNPROVED = "ld hl,far | jp (hl) | far: ld l,a | ld h,0 | ret"
-
-
-@pytest.fixture
-def tries(monkeypatch):
-    """The calls that are made again to check a contract."""
-    made, difference = [], judge.Judge._difference
-
-    def noted(self, call, outcome, entry):
-        made.append(entry)
-        return difference(self, call, outcome, entry)
-
-    monkeypatch.setattr(judge.Judge, "_difference", noted)
-    return made
-
-
-@pytest.mark.parametrize("is_pure", [False, True])
-def test_the_first_four_calls_get_twenty_other_garbages_and_later_ones_two(build, tries, is_pure):
-    m, counts = build(UNPROVED), []
-    call = m.routine("subject") if is_pure else lambda a: m.call("subject", a=a)
-    for _ in range(6):
-        tries.clear()
-        call(a=1)
-        counts.append(len(set(tries)))
-    assert counts == [20, 20, 20, 20, 2, 2]
-
-
-def test_a_routine_that_is_proved_or_has_no_header_is_not_called_again(build, tries):
-    for m in build("ld l,a | ld h,0 | ret"), build(UNPROVED, header=""):
-        m.call("subject", a=1), m.routine("subject")(a=1)
-    assert tries == []
-
-
-def test_a_dependence_that_takes_many_tries_to_find_is_found_every_time(build):
-    subject = build("ld hl,0 | ld a,e | inc a | ret nz | inc l | ret").routine("subject")
-    for _ in range(6):
-        with pytest.raises(ContractError, match="depends on e"):
-            subject(a=1)
-
-
-@pytest.mark.parametrize(("calls", "checked"), [(256, 256), (257, 2)])
-def test_a_large_sweep_is_checked_closely_only_in_a_sample(build, monkeypatch, calls, checked):
-    subject, seen = build(UNPROVED).routine("subject"), []
-    monkeypatch.setattr(judge.Judge, "check", lambda *given: seen.append(given))
-    assert list(subject.sweep(a=[7] * calls).l) == [7] * calls
-    assert len(seen) == checked
-
-
-def test_a_sweep_of_a_variable_is_checked_with_each_value(build, monkeypatch):
-    body = "ld hl,far | jp (hl) | far: ld hl,(kept) | ld a,l | cp 200 | ret nz | inc b | ret"
-    subject = build(body).routine("subject")
-    for most in 0, 256:
-        monkeypatch.setattr(enforce, "FEW_CALLS", most)
-        assert list(subject.sweep(a=0, memory={"kept": range(3)}).hl) == [0, 1, 2]
-        with pytest.raises(ContractError, match=r"(?s)changes b.*200"):
-            subject.sweep(a=0, memory={"kept": range(198, 203)})
-
-
-@pytest.mark.parametrize(
-    ("fault", "message"),
-    [
-        ("inc b", "changes b"),
-        ("ld h,b", "depends on b"),
-        ("bit 0,b | jr z,same | same: or a", "the time that it takes"),
-        ("jr subject", "did not return"),
-    ],
-)
-def test_a_large_sweep_finds_a_fault_that_only_one_call_has(build, fault, message):
-    # Both ways take the same time, so that the sample does not have that call for its own sake.
-    body = f"ld hl,0 | cp 7 | jp nz,fine | {fault} | ret | fine: nop | ret"
-    with pytest.raises(RunError, match=f"(?s){message}.*a=7"):
-        build(body).routine("subject", 500).sweep(a=[*range(8, 200), 7, *range(8, 200)])
-
-
-def test_the_alternate_registers_belong_to_an_interrupt_handler(build):
-    m = build("ld hl,0 | exx | inc b | exx | ret")
-    m.call("subject", a=1, interrupts=True)
-    with pytest.raises(ContractError, match="changes bc'"):
-        m.call("subject", a=1)
-
-
-def test_an_entry_in_a_table_of_jumps_takes_the_header_of_where_it_leads(build):
-    jumps = "".join(f"to{n}: jp to{n - 1}\n" for n in (4, 3, 2, 1)) + f"{HEADER}to0:\n"
-    m = build("ld hl,0 | inc b | ret", header=jumps)
-    m.call("to4", a=1)
-    for name in "to3", m.program.symbols["to3"]:
-        with pytest.raises(ContractError, match="changes b"):
-            m.call(name, a=1)
-
-
-def test_code_in_ram_is_checked_once_it_is_not_as_it_was_built(build):
-    m = build("ld hl,0 | nop | ret", start="org 9000h")
-    m.memory[m.program.symbols["subject"] + 3] = 0x04  # inc b
-    with pytest.raises(ContractError, match="changes b"):
-        m.call("subject", a=1)
-
-
-def test_a_fault_in_the_library_is_shown_at_the_header_of_the_users_routine(build):
-    m = build('jp enable_page_2 | include "lib/slots.asm"', "; clobbers: af\n")
-    with pytest.raises(ContractError) as raised:
-        m.call("subject")
-    assert raised.value.diagnostics[0].span.text == "subject:"
 
 
 @pytest.mark.parametrize(

@@ -164,3 +164,10 @@ def test_version_1_ran_the_source_of_a_file_without_its_loader(tmp_path):
     assert builds.setup_of_state(m.setup, identity, None, None).medium.kind == "bload"
     assert builds.setup_of_replay(m.setup, identity["sha1"], None).program.data == lone
     assert builds.setup_of_replay(m.setup, "other", None) is None
+
+
+def test_a_reset_keeps_sram():
+    sram = bytes(range(256)) * 32
+    m = Machine(Program(ROM), mapper="ascii8-sram", sram=sram)
+    m.reset()
+    assert m.sram == sram
