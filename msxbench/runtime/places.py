@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from msxbench.errors import Span, UnknownName, UsageError, is_library
 from msxbench.hardware.board import Board
-from msxbench.hardware.device import NEVER
 from msxbench.hardware.events import Event
 from msxbench.hardware.watches import MemoryWatch
 from msxbench.msx.memory import BANK_SIZE, WORK_AREA
@@ -12,7 +11,6 @@ from msxbench.program import Label, Location, Placed, Program
 from msxbench.runtime.boot.firmware import Firmware
 from msxbench.runtime.dos.resident import is_resident, resident
 
-MOST_REMEMBERED = 256  # loads, for recordings that are read later
 FARTHEST_LABEL = 256  # from which RAM that nothing declares is named
 
 
@@ -50,7 +48,6 @@ class Places:
         self._owners = {"ram": program} if in_ram else {"ram": program, "cartridge": program}
         self.has_drive = False
         self.loads: list[Load] = []  # the latest first
-        self._earlier: list[tuple[int, list[Load]]] = []  # what `loads` was until each cycle
         self.on_load: Event[[]] = Event()  # after `loads` has changed
         self.use_firmware(firmware)
 
@@ -74,7 +71,6 @@ class Places:
         if not self._program.parts:
             return
         end = address + size
-        self._earlier = [*self._earlier[-MOST_REMEMBERED:], (self.board.cpu.time, self.loads)]
         while address < end:
             stop = min(end, (address // BANK_SIZE + 1) * BANK_SIZE)
             where = self.locate(address)
@@ -88,18 +84,12 @@ class Places:
             address = stop
 
     def restore_loads(self, loads: list[Load]) -> None:
-        self.loads, self._earlier = loads, []
+        self.loads = loads
         self.on_load.emit()
 
-    @property
-    def load_cycles(self) -> list[int]:
-        """When the latest files were loaded."""
-        return [cycle for cycle, _ in self._earlier]
-
-    def file_at(self, where: Location, cycle: int = NEVER) -> str | None:
-        """The file that was last loaded there, before a cycle."""
-        then = (loads for until, loads in self._earlier if cycle < until)
-        for load in next(then, self.loads):
+    def file_at(self, where: Location) -> str | None:
+        """The file that was last loaded there."""
+        for load in self.loads:
             if load.bank == where.bank and load.has(where.address):
                 return load.file if where.chip == "ram" else None
         return None

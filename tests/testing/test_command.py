@@ -6,6 +6,7 @@ import pytest
 
 from msxbench import Machine, assemble, saves
 from msxbench.cli import main
+from msxbench.testing.command import run_command
 from msxbench.testing.journal import Journal
 from msxbench.testing.postmortem import save_keys
 
@@ -82,10 +83,27 @@ def test_a_source_is_built_from_the_folder_that_the_test_went_to(tmp_path, monke
     repeated(Machine(program), tmp_path, monkeypatch)
 
 
-@pytest.mark.parametrize("command", ["run --headless", "check", "profile", "trace"])
+@pytest.mark.parametrize(
+    "command", ["run --headless", pytest.param("check", marks=pytest.mark.slow), "profile", "trace"]
+)
 def test_every_command_takes_defines_for_a_source_and_not_for_a_rom(command, built, tmp_path):
     words = [*command.split(), "--frames", "1", "-D", "LIVES=1"]
     options = ["--dialect", "pasmo --nocase", "-I", str(tmp_path / "it's here")]
     assert main([*words, *options, str(tmp_path / "my game.asm")]) == 0
     (tmp_path / "game.rom").write_bytes(built.data)
     assert main([*words, str(tmp_path / "game.rom")]) == 1
+
+
+def test_it_names_only_what_is_needed(tmp_path):
+    def command(target, **options):
+        return run_command(Machine(target, **options), tmp_path / "a.replay", tmp_path)
+
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/msxbench.toml").write_text('source = "a.asm"')
+    (tmp_path / "mine/a.asm").write_text(' cartridge go, "ascii8"\ngo: jr go\n')
+    (tmp_path / "-a.rom").write_bytes(b"AB\x10\x40".ljust(0x4000))
+    (tmp_path / "-a.sym").write_text("go: equ 4010h\n")
+    assert command(tmp_path / "mine") == "msxbench run mine --replay a.replay"
+    assert command(tmp_path / "-a.rom", hz=50) == "msxbench run ./-a.rom --hz 50 --replay a.replay"
+    lone = assemble(tmp_path / "mine/a.asm")
+    assert command(lone).startswith("msxbench run mine")

@@ -202,7 +202,7 @@ def test_a_source_with_errors_shows_only_those(run):
 
 EXAMPLES = """
 import pytest
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis.strategies import integers
 from msxbench import Machine
 
@@ -224,6 +224,7 @@ def test_afresh(shared, routine, frames, value):
 
 def test_a_wider_fixture_is_left_as_it_was(shared):
     assert shared.frame == 0
+    assert test_afresh._hypothesis_internal_use_settings is two
 
 @two
 @given(value=integers())
@@ -242,6 +243,17 @@ def test_a_finding(machine, value):
     machine.call("careless")
 
 @pytest.mark.msx(checks=True)
+@settings(two, phases=[Phase.explicit], suppress_health_check=list(HealthCheck))
+@example(value=1)
+@example(value=2)
+@given(value=integers())
+def test_only_the_failing_example_is_shown(machine, number, value):
+    if value == 1:
+        number()
+    else:
+        assert machine.call("careless") is None
+
+@pytest.mark.msx(checks=True)
 def test_a_finding_in_a_plain_test(program):
     Machine(program).call("careless")
 """
@@ -255,6 +267,9 @@ def test_each_example_starts_afresh_and_is_checked(run):
         "test_a_wider_fixture_is_left_as_it_was",
         "test_no_fixture_of_ours",
     ]
+    shown = found["test_only_the_failing_example_is_shown"]
+    assert "careless was called" in shown and "number was called" not in shown
+    assert "in example" not in shown
     assert "FailedHealthCheck" in found["test_other_fixture"]
     for name in "test_a_finding", "test_a_finding_in_a_plain_test":
         assert "[rom-write]" in found[name] and "careless was called with" in found[name]

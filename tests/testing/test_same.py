@@ -163,3 +163,18 @@ def test_only_a_pointer_may_follow_its_variable_to_another_address(result, is_sa
         assert_same(function(1), function(2))
     else:
         assert failure((function(1), function(2)))[1] == "value: old 49153, new 49154"
+
+
+def test_what_only_one_sends_to_the_chips_differs_and_can_be_ignored():
+    routines = pair("out (10h),a | out (11h),a", "out (11h),a | out (12h),a")
+    assert failure(routines, outputs=[], a=5)[1:] == [
+        "port 10h: old [5], new nothing",
+        "port 12h: old nothing, new [5]",
+    ]
+    assert failure(routines, outputs=[], a=5, ignore="port 10h")[1:] == [
+        "port 12h: old nothing, new [5]"
+    ]
+
+
+def test_a_routine_whose_own_call_fails_is_the_only_difference():
+    assert failure(pair("", "di | halt"), outputs=[])[1].startswith("only the new one fails: ")

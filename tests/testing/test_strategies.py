@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import Phase, find, given, settings
 from hypothesis.errors import NoSuchExample
@@ -7,14 +9,14 @@ from msxbench.testing import (
     angle,
     byte,
     key_sequences,
-    play,
     signed_byte,
     signed_word,
+    strategies,
     word,
 )
-from tests.sources import machine
 
 PATIENT = settings(max_examples=2000, phases=[Phase.generate, Phase.shrink])
+QUICK = settings(PATIENT, max_examples=60, derandomize=True, database=None, deadline=None)
 
 
 @pytest.mark.slow
@@ -62,9 +64,77 @@ def test_an_unknown_key_is_refused_at_once():
         key_sequences(["letf"])
 
 
-def test_play_warns_if_it_is_not_looped_over(recwarn):
-    m = machine(" jr $")
-    assert list(play(m, ["a b", []])) == [{"a", "b"}, set()]
-    assert (m.frame, len(recwarn)) == (2, 0)
-    with pytest.warns(UserWarning, match="ran no frame"):
-        play(m, ["a"])
+@pytest.mark.parametrize(
+    ("name", "low", "high", "edges"),
+    [
+        ("byte", 0, 255, {0, 16, 128, 255}),
+        ("signed_byte", -128, 127, {-128, 0, 127}),
+        ("word", 0, 65535, {0, 128, 256, 4096, 32768, 65280, 65535}),
+        ("signed_word", -32768, 32767, {-32768, -256, -128, 0, 128, 256, 32767}),
+    ],
+)
+def test_the_likely_numbers_are_on_and_beside_the_edges(name, low, high, edges, monkeypatch):
+    ranges, likely = [], []
+    integers, sampled_from = strategies.st.integers, strategies.st.sampled_from
+    spy = SimpleNamespace(
+        integers=lambda *ends: ranges.append(ends) or integers(*ends),
+        sampled_from=lambda numbers: likely.extend(numbers) or sampled_from(numbers),
+        one_of=strategies.st.one_of,
+    )
+    monkeypatch.setattr(strategies, "st", spy)
+    getattr(strategies, name)()
+    assert set(ranges) == {(low, high)}
+    assert set(likely) == {n for n in range(low, high + 1) if edges & {n - 1, n, n + 1}}
+    assert likely[0] == 0
+
+
+def test_an_angle_is_an_eighth_and_a_part_of_one(monkeypatch):
+    def tuples(*ranges):
+        pairs = [(eighth, part) for eighth in ranges[0] for part in ranges[1]]
+        return SimpleNamespace(map=lambda function: list(map(function, pairs)))
+
+    def every(low, high, edges=None):
+        assert edges in (None, (low, high))
+        return range(low, high + 1)
+
+    monkeypatch.setattr(strategies, "st", SimpleNamespace(integers=every, tuples=tuples))
+    monkeypatch.setattr(strategies, "_with_edges", every)
+    assert strategies.angle() == list(range(512))
+    assert strategies.angle(12) == [*range(12), 0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("options", [{"keys": ""}, {"max_frames": 0}, {"max_hold": 0}])
+def test_key_sequences_need_a_key_and_a_frame(options):
+    with pytest.raises(UsageError, match="at least one key and one frame"):
+        strategies.key_sequences(**options)
+
+
+def test_one_key_for_one_frame_is_enough():
+    sequences = strategies.key_sequences("A", max_frames=1, max_hold=1)
+    assert find(sequences, any, settings=QUICK) == [{"a"}]
+
+
+def test_key_sequences_hold_up_to_three_keys_and_fill_their_frames():
+    seen = []
+
+    @QUICK
+    @given(strategies.key_sequences(max_frames=4, max_hold=1))
+    def collect(keys):
+        seen.append(keys)
+
+    collect()
+    assert max(map(len, seen)) == 4 and min(map(len, seen)) == 0
+    assert max(len(held) for keys in seen for held in keys) == 3
+
+
+def test_a_key_sequence_is_shown_as_python():
+    assert repr(strategies.KeySequence()) == "[]"
+    assert repr(strategies.KeySequence([{"b", "a"}] * 2 + [set()])) == "['a b'] * 2 + [''] * 1"
+
+
+@pytest.mark.parametrize(("options", "most"), [({}, 21), ({"max_frames": 1}, 1)])
+def test_there_are_holds_for_half_as_many_frames_again(options, most, monkeypatch):
+    ranges, integers = [], strategies.st.integers
+    monkeypatch.setattr(strategies.st, "integers", lambda *a: ranges.append(a) or integers(*a))
+    strategies.key_sequences(**options)
+    assert ranges == [(1, 40), (0, most)]  # 450 frames, at 20.5 a hold

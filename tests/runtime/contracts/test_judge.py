@@ -134,7 +134,7 @@ def test_garbage_may_be_left_in_the_128_bytes_below_the_stack(depth, is_stack):
     if is_stack:
         m.call("subject", a=1)
     else:
-        with pytest.raises(ContractError, match="depends on e, .* for what it writes to"):
+        with pytest.raises(ContractError, match=r"depends on e, .* for what it writes to"):
             m.call("subject", a=1)
 
 
@@ -143,7 +143,7 @@ def test_a_stand_in_that_garbage_skips_is_a_dependence(is_pure):
     # With a register of zeros it takes as long, and does not ask.
     m = build("ld hl,0 | inc e | dec e | jp z,quiet | out (10h),a | ret | quiet: in a,(0A8h) | ret")
     m.replace_port(0x10, write=lambda value: None)
-    with pytest.raises(ContractError, match="depends on e, .* for what it does"):
+    with pytest.raises(ContractError, match=r"depends on e, .* for what it does"):
         m.routine("subject")(a=1) if is_pure else m.call("subject", a=1)
 
 

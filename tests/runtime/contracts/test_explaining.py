@@ -63,7 +63,8 @@ OTHERS = [
      depends("e", "its result in l")),
     ("ld hl,0 | ld a,e | ld (0D0FFh),a! | ret", depends("e", "what it writes to D0FFh")),
     ("ld hl,0 | ld a,e | ld (0D100h),a! | ret", depends("e", "what it writes to D100h")),
-    ("ld hl,0 | ld a,(kept) | ld a,e | ld (kept),a! | ret", depends("e", "what it writes to C000h")),
+    ("ld hl,0 | ld a,(kept) | ld a,e | ld (kept),a! | ret",
+     depends("e", "what it writes to C000h")),
     ("ld l,a | inc h! | ret", depends("h", "its result in h")),
     ("ld a,c | and 1! | ld l,a | ld h,0 | ret", depends("c", "its result in l")),
     ("ld hl,0 | push iy | push ix | push bc | push de | exx | push bc | push de | exx"
