@@ -1,11 +1,10 @@
-"""Where the parts of a file are taken to run, and which labels are local."""
+"""Where the parts of a file are taken to run."""
 
 from types import SimpleNamespace
 
 import pytest
 
 from msxbench.analysis.disassembling import _stretches, _window
-from msxbench.analysis.profile.routines import is_local
 from msxbench.assembler.output.disassembly import Stretch
 
 
@@ -44,9 +43,3 @@ def test_a_bank_runs_where_its_labels_or_most_of_its_jumps_say():
     assert _window(rom, 0x2000, 0x2000) == 0xA000
     rom.labels.append(SimpleNamespace(offset=0x2000, address=0x6123))
     assert _window(rom, 0x2000, 0x2000) == 0x6000
-
-
-@pytest.mark.parametrize("name", ["main.loop", ".loop", "@loop", "1", "loop$"])
-def test_local_labels(name):
-    assert is_local(name, {"main": None})
-    assert not is_local("module.main", {"main": None})

@@ -5,9 +5,10 @@ from types import SimpleNamespace as Record
 import numpy as np
 import pytest
 
-from msxbench.analysis.profile.counting import Profile
+from msxbench.analysis.profile.counting import BudgetExceeded, Profile, profile
 from msxbench.analysis.profile.load_picture import ticks
 from msxbench.analysis.profile.report import report
+from msxbench.errors import UsageError
 from tests.sources import lines, machine
 
 
@@ -80,6 +81,31 @@ def test_the_axis_has_round_numbers(first, frames, numbers):
 def test_whichever_result_is_read_first_is_up_to_date(frames_of):
     m = machine(lines("ei | idle: | halt | jr idle"))
     m.run_frames(20)
-    with Profile(m) as profile:
+    with Profile(m) as counted:
         m.run_frames(3)
-        assert frames_of(profile) == 3
+        assert frames_of(counted) == 3
+
+
+def test_a_profile_and_its_budget_in_words():
+    # 100 iterations of 14 cycles but the last of 9, 8 for `ld b` and 11 for `ret`.
+    text = "di | again: | inc c | call work | jr again | work: | ld b,100 | djnz $ | ret"
+    m = machine(lines(text))
+    m.run_frames(4)
+    result = profile(m, 3)
+    said = list(report(result, top=1))
+    name, calls, *_, each = said[1].split()
+    assert (name, int(calls)) == ("work", pytest.approx(3 * 59736 / (1414 + 36), abs=2))
+    assert int(each.replace(",", "")) == pytest.approx(1414, rel=0.02)
+    assert said[2] == "... and 1 more; --top 0 lists all"
+    assert said[4].endswith("djnz $")
+    # The first frame may start a few cycles late, and then does not count as full.
+    assert said[6] in {f"No time was left in {full} of 3 frames." for full in (2, 3)}
+    busiest = max(result.busy)
+    result.assert_frame_budget(cycles=busiest + 1)
+    for budget, words in ({}, "100%"), ({"share": 0.5}, "50%"), ({"cycles": 999}, "999 cycles"):
+        with pytest.raises(BudgetExceeded, match=f"the budget is {words}"):
+            result.assert_frame_budget(**budget)
+    for share in 0, 1.01:
+        with pytest.raises(UsageError, match="from 0 to 1"):
+            result.assert_frame_budget(share)
+    assert list(report(profile(m, 0), 1)) == ["No frame was finished."]

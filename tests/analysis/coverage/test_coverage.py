@@ -5,9 +5,9 @@ import pytest
 from msxbench import Machine, assemble
 from msxbench.analysis.autoplay import autoplay
 from msxbench.analysis.coverage import report as coverage_report
-from msxbench.analysis.coverage.measuring import Coverage
+from msxbench.analysis.coverage.measuring import Coverage, _Spot
 from msxbench.analysis.executed import Recording
-from tests.sources import build
+from tests.sources import build, cartridge, lines
 
 SOURCE = """\
         {start}
@@ -128,3 +128,14 @@ def test_a_game_has_the_coverage_that_its_trace_shows():
     assert lines == has_own_code & {(p, n) for p, f in files for n in f.lines if f.lines[n]}
     assert ways == {(p, n, way) for p, f in files for (n, _, way), ran in f.ways.items() if ran}
     assert watched.snapshot().state == traced.snapshot().state
+
+
+def test_a_branch_that_is_always_taken_is_looked_at_once(monkeypatch):
+    looks, is_taken = [], _Spot.is_taken
+    monkeypatch.setattr(_Spot, "is_taken", lambda *given: looks.append(1) or is_taken(*given))
+    m = Machine(cartridge(lines("ld b,50 | again: | djnz again | di | ret")))
+    coverage = Coverage()
+    coverage.watch(m)
+    m.call("start")
+    [file] = coverage.files.values()
+    assert list(file.ways.values()) == [True, True] and len(looks) == 1

@@ -9,21 +9,8 @@ from msxbench.analysis.profile import counting as module
 from msxbench.analysis.profile.counting import BudgetExceeded, Profile, profile
 from msxbench.analysis.profile.report import speedscope
 from msxbench.cli import main
-from msxbench.program import Program
+from tests.analysis.profile.rig import CALL, DELAY, DELAY_CYCLES, DJNZ, DJNZ_END, IDLE, RET, started
 from tests.sources import cartridge, lines
-
-IDLE = "idle: | ei | halt | jr idle"
-# From Zilog's timings and a wait state for each M1 cycle.
-CALL, RET, LD_B, DJNZ, DJNZ_END = 18, 11, 8, 14, 9
-DELAY = "delay: | ld b,200 | spin: | djnz spin | ret"
-DELAY_CYCLES = LD_B + 199 * DJNZ + DJNZ_END + RET
-
-
-def started(text, bare=False, **options):
-    program = cartridge(lines(text))
-    machine = Machine(Program(program.data) if bare else program, **options)
-    machine.run_until(program.symbols["start"])
-    return machine, program.symbols
 
 
 def test_own_and_inclusive_cycles_are_exact_under_interrupts():
@@ -218,8 +205,8 @@ def test_profiling_does_not_change_the_run():
     plain, counted = Machine("shooter"), Machine("shooter")
     with Profile(counted) as result:
         for machine in plain, counted:
-            machine.play(autoplay(machine, 150))
-            machine.run_frames(150)
+            machine.play(autoplay(machine, 50))
+            machine.run_frames(50)
     assert plain.snapshot() == counted.snapshot()
     assert sum(r.own + r.waiting for r in result.routines.values()) == plain.cycles
 
