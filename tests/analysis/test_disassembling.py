@@ -4,8 +4,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from msxbench.analysis import disassembling
 from msxbench.analysis.disassembling import _stretches, _window
 from msxbench.assembler.output.disassembly import Stretch
+from msxbench.errors import Unsupported
+from tests.sources import build
 
 
 def program(data, name="a.bin", mapper=None):
@@ -43,3 +46,33 @@ def test_a_bank_runs_where_its_labels_or_most_of_its_jumps_say():
     assert _window(rom, 0x2000, 0x2000) == 0xA000
     rom.labels.append(SimpleNamespace(offset=0x2000, address=0x6123))
     assert _window(rom, 0x2000, 0x2000) == 0x6000
+
+
+def test_a_cartridge_runs_where_its_header_is_seen_and_starts_at_its_entries():
+    header = bytes.fromhex("4142 1080 0000 0000")
+    rom = header.ljust(0x4000, b"\0")
+    assert _stretches(program(rom), None, None) == [Stretch(0, 0x4000, 0x8000, [0x8010, 0, 0], 16)]
+    assert _stretches(program(header), "plain", 0x8000)[0].header == 8
+    late = bytes(0x4000) + bytes.fromhex("4142 1040").ljust(0x4000, b"\0")
+    assert _stretches(program(late), None, None) == [Stretch(0, 0x8000, 0, [0x4010, 0, 0], 0)]
+
+
+def test_what_does_not_fit_or_has_no_mapper_that_we_know_is_cut_in_pages(monkeypatch):
+    def refuse(program):
+        raise Unsupported("no such mapper")
+
+    monkeypatch.setattr(disassembling, "guess_mapper", refuse)
+    for data, origin in (b"AB".ljust(0x8000, b"\0"), None), (bytes(0x8000), 0x8001):
+        found = _stretches(program(data), None, origin)
+        assert [one[:3] for one in found] == [(0, 0x4000, 0x4000), (0x4000, 0x4000, 0x8000)]
+
+
+def test_a_build_runs_where_it_was_assembled_for():
+    built = build(" org 9000h\nagain: jr again\n")
+    assert "org $9000" in " ".join(disassembling.source_of(built).split())
+    assert build(disassembling.source_of(built)).data == b"\x18\xfe"
+    assert "org $A000" in " ".join(disassembling.source_of(built, origin=0xA000).split())
+
+
+def test_a_bload_file_may_have_one_byte():
+    assert _stretches(program(bytes.fromhex("fe 0090 0090 0090 c9")), None, None)[1].size == 1

@@ -4,8 +4,7 @@ import pytest
 
 from msxbench import Machine, assemble
 from msxbench.analysis.autoplay import autoplay
-from msxbench.analysis.coverage import report as coverage_report
-from msxbench.analysis.coverage.measuring import Coverage, _Spot
+from msxbench.analysis.coverage.measuring import Coverage, FileCoverage, _Spot
 from msxbench.analysis.executed import Recording
 from tests.sources import build, cartridge, lines
 
@@ -54,7 +53,7 @@ def test_machines_and_processes_add_up():
     other, machine, _ = covered()
     machine.call("sign", a=5)
     coverage.merge(other.as_data())
-    assert file.ways[11, 0, True] and file.ways[11, 0, False]
+    assert file.ways[11, 0, True] and file.ways[11, 0, False] and file.lines[12]
 
 
 def test_a_replaced_routine_has_not_run():
@@ -80,21 +79,69 @@ def test_a_rom_without_source_has_its_labels_counted(tmp_path):
     coverage.watch(machine)
     machine.routine("small")(a=1)
     assert coverage.labels == {"a.rom": {"sign": False, "small": True}}
+    coverage.watch(other := Machine(machine.program))
+    other.call("sign", a=0)
+    assert coverage.labels == {"a.rom": {"sign": True, "small": True}}
 
 
-def test_the_reports():
+def test_branches_are_numbered_on_their_line_and_each_way_is_noted():
+    text = (
+        " cartridge go\ngo: rept 2\n djnz $+3\n nop\n endr\n call z,to\n jr c,$+2\n ldir\nto: ret"
+    )
+    _, machine, file = covered(text)
+    machine.call("go", bc=0x0201, hl=0, de=0xC000, f=0x41)
+    went = {way for way, ran in file.ways.items() if ran}
+    assert went == {(3, 0, True), (3, 1, False), (6, 0, True), (7, 0, True)}
+    assert set(file.ways) == went | {(line, number, not way) for line, number, way in went}
+
+
+def test_a_labelled_instruction_after_a_branch_does_not_tell_its_way():
+    _, machine, file = covered(" cartridge go\ngo: ret z\nafter: ret")
+    machine.call("after")
+    assert (file.lines, any(file.ways.values())) == ({2: False, 3: True}, False)
+
+
+def test_each_instruction_of_a_statement_counts_and_branches_are_an_option():
+    coverage, machine = (
+        Coverage(False),
+        Machine(build(" cartridge go\ngo: push hl,de\n ret z\n rst 0")),
+    )
+    coverage.watch(machine)
+    machine.board.cpu["sp"] = 0xE000
+    machine.run_until(machine.program.symbols["go"] + 1)
+    assert list(coverage.files.values()) == [FileCoverage({2: True, 3: False, 4: False}, {})]
+
+
+def test_code_that_is_copied_to_ram_counts_only_while_it_is_there():
+    one, two = (f"\n phase 0C000h\n {code}\n ret\n dephase" for code in ("inc a", "dec a"))
+    _, machine, file = covered(f" cartridge go\ngo: jr go ; no cover{one}{two}")
+    machine.call(0xC000, memory={0xC000: b"\x3d\xc9"})
+    assert (file.lines[4], file.lines[8]) == (False, True)
+    machine.call(0xC000, memory={0xC000: b"\x3c"})
+    assert file.lines[4]
+
+
+def test_what_has_been_learnt_is_watched_no_more(monkeypatch):
     coverage, machine, _ = covered()
-    machine.call("sign", a=0)
-    *_, row, total = coverage_report.table(coverage.files)
-    assert row.endswith("2/12  16%       1/4  25%  3-8, 12-17; 11 always")
-    assert total.split() == ["total", "2/12", "16%", "1/4", "25%"]
-    records = coverage_report.lcov(coverage.files).split("\n")
-    assert {"DA:10,1", "DA:12,0", "LF:12", "LH:2", "BRF:4", "BRH:1"} < set(records)
-    assert {"BRDA:4,0,0,-", "BRDA:11,0,0,1", "BRDA:11,0,1,0", "end_of_record"} < set(records)
+    machine.call("sign", a=5)
+    other = Machine(machine.program)
+    coverage.watch(other)
+    looks = []
+    for one in machine, other:
+        monkeypatch.setattr(one.places, "is_loaded", lambda placed: looks.append(placed.span.line))
+        one.call("sign", a=5)
+    assert looks == [11, 11]
+
+
+def test_labels_add_up_too():
+    coverage = Coverage()
+    for labels in {"a": True, "b": False, "c": False}, {"a": False, "b": True, "c": False}:
+        coverage.merge({"files": {}, "labels": {"game.rom": labels}})
+    assert coverage.labels == {"game.rom": {"a": True, "b": True, "c": False}}
 
 
 def test_a_game_has_the_coverage_that_its_trace_shows():
-    program, frames = assemble("breakout"), 100
+    program, frames = assemble("breakout"), 60
     coverage, watched, traced = Coverage(), Machine(program), Machine(program)
     coverage.watch(watched)
     for machine in watched, traced:

@@ -77,3 +77,35 @@ def test_a_path_follows_its_speed_and_leaves_a_ghost_every_36_pixels(drawn):
 )
 def test_dark_colours_are_made_lighter(color, ink):
     assert sprite_paths._bright(np.array(color, np.uint8)) == ink
+
+
+def test_each_sprite_goes_on_with_one_path_the_nearest_first(monkeypatch):
+    images = np.full((3, 8, 8, 4), 255, "u1")
+    images[2, ..., 3] = 0
+    monkeypatch.setattr(sprite_paths, "sprite_images", lambda _: images)
+    monkeypatch.setattr(sprite_paths, "colors", lambda _: np.full((16, 3), 255, "u1"))
+    vdp = SimpleNamespace(layout=SimpleNamespace(sprite_size=8, sprite_scale=2))
+    paths = SpritePaths(machine := SimpleNamespace(board=SimpleNamespace(vdp=vdp)))
+    for machine.frame, places in enumerate([(10, 20, 90), (19, 24, 90)]):
+        machine.sprites = [sprite(x) for x in places]
+        paths.add()
+    assert [(one.place, one.speed) for one in paths._tracks] == [
+        ((32, 28), (14, 0)),
+        ((27, 28), (-1, 0)),
+    ]
+
+
+def test_the_picture_has_the_last_sprites_over_the_dimmed_screen(monkeypatch):
+    images = np.full((3, 8, 8, 4), 255, "u1")
+    images[0, ..., 1:3] = images[0, 0, 0, 3] = 0
+    monkeypatch.setattr(sprite_paths, "sprite_images", lambda _: images)
+    vdp = SimpleNamespace(layout=SimpleNamespace(sprite_size=8, sprite_scale=2))
+    machine = SimpleNamespace(
+        board=SimpleNamespace(vdp=vdp),
+        screen=lambda: np.full((192, 256, 3), 100, "u1"),
+        sprites=[sprite(10), sprite(10), sprite(100, visible=False)],
+    )
+    expected = np.full((192, 256, 3), (32, 34, 42), "u1")
+    expected[20:36, 10:26] = 255, 0, 0
+    expected[20:22, 10:12] = 255
+    assert np.array_equal(SpritePaths(machine).picture(), expected.repeat(4, 0).repeat(4, 1))

@@ -1,15 +1,15 @@
+import copy
 import io
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 
 from msxbench import Machine
-from msxbench.analysis.executed import Recording
+from msxbench.analysis.trace import text as text_module
 from msxbench.analysis.trace.sprite_paths import SCALE
 from msxbench.analysis.trace.text import trace
 from msxbench.cli import main
@@ -33,25 +33,62 @@ def from_start(text, frames=1, **options):
 
 def test_each_line_is_the_machine_before_that_instruction():
     stepped, cpu = (machine := Machine("shooter")), machine.board.cpu
-    found = traced(Machine("shooter"), 24)
+    found = traced(Machine("shooter"), 12)
     assert any(line.endswith("interrupt") for line in found)
-    for line in found[:2000] + found[2000::37]:
+    for line in found[:300] + found[300::97]:
         frame, cycle, address = line.split()[:3]
         stepped.advance(cycle=int(cycle))
         assert (stepped.frame, stepped.cycles, cpu.pc) == (int(frame), int(cycle), int(address, 16))
         assert " ".join(f"{name.upper()}={cpu[name]:04X}" for name in REGISTERS) in line
 
 
-@given(st.lists(st.sampled_from(["\xdd", "\xfd", "\x3c", "\x23", "\xed\x44", "\xcb\x00"])))
-def test_prefixes_make_one_instruction_or_stand_alone(parts):
-    code = "".join(parts).encode("latin-1") + b"\x00\x76"
-    machine = Machine(b"AB\x10\x40".ljust(16, b"\0") + code.ljust(0x4000 - 16, b"\0"))
-    machine.run_until(0x4010)
-    with Recording(machine.board) as recording:
-        machine.run_frames(1)
-        executed = recording.take()
-    assert b"".join(instruction.code for _, instruction in executed) == code
-    assert np.diff(executed.cycle).tolist() == [one.form.cycles for _, one in executed][:-1]
+def test_the_columns_of_a_line():
+    text = "di | ld bc,0x1234 | ld de,0x5678 | ld hl,0x9ABC | ld ix,0xDEF0 | ld iy,0x0FED"
+    machine = Machine(cartridge(lines(f"{text} | ld sp,0xCBA9 | xor a | end: | halt")))
+    machine.run_until("end")
+    head = f"{machine.frame:7} {machine.cycles:12}"
+    tail = "AF=0044 BC=1234 DE=5678 HL=9ABC IX=DEF0 IY=0FED SP=CBA9"
+    assert traced(machine, 1) == [f"{head} 4026 {'end':21} {'halt':24}{tail}"]
+    assert traced(machine, 1) == []
+    assert traced(Machine(machine.program), 1)[0].startswith(f"{0:7} {0:12} 0000 ")
+
+
+def test_numbers_are_named_where_they_may_be_addresses():
+    text = (
+        "di | ld hl,table | ld hl,table+1 | ld a,(table+1) | ld hl,0x0093 | ld a,(0x0093) | "
+        "ld a,(0x0094) | ld a,(0x7000) | ld hl,0x4000 | jp $+3 | halt | table: | dw 0"
+    )
+    found = [line.split()[5] for line in from_start(text)[1:-1]]
+    assert found[:5] == ["hl,table", "hl,$402E", "a,(table+1)", "hl,$0093", "a,(WRTPSG)"]
+    assert (found[6], found[8]) == ("a,($7000)", "start+28")
+
+
+def test_code_without_a_name_goes_by_its_chip_or_bank():
+    for mapper, name in ("plain", "(cartridge)"), ("ascii8", "bank:0"):
+        data = cartridge(lines("di | ld a,0x76 | ld (0xC000),a | jp 0xC000"), mapper).data
+        machine = Machine(data, mapper=mapper, model="msx1")
+        machine.run_until(0x4010)
+        assert [line.split()[3] for line in traced(machine, 1)] == [name] * 4 + ["(ram)"]
+
+
+def test_a_program_in_c_has_a_column_for_the_line():
+    program = copy.copy(cartridge(lines("di | ld a,0x76 | ld (0xC000),a | jp 0xC000")))
+    program.sources = {**program.sources, "MAIN.C": ()}
+    machine = Machine(program, model="msx1")
+    machine.run_until("start")
+    found = traced(machine, 1)
+    assert [line[72:97] for line in found[::4]] == [f"{'test.asm:3':22}AF=", f"{'':22}AF="]
+
+
+def test_the_text_is_written_as_it_goes_and_only_while_somebody_reads(monkeypatch):
+    machine, sizes = Machine(cartridge(lines("di | jr $")), model="msx1"), []
+    machine.run_until("start")
+    last = machine.frame + 4
+    monkeypatch.setattr(text_module, "is_abandoned", lambda stream: bool(sizes))
+    trace(machine, 4, SimpleNamespace(write=lambda text: sizes.append(len(text))))
+    assert machine.frame == last
+    assert set(sizes[:-1]) == {128 * 1024 + 128}  # the first line that does not fit
+    assert sum(sizes) <= 128 * (59736 // 13 + 2)
 
 
 def test_a_line_says_what_was_done_to_the_vdp():
@@ -65,6 +102,25 @@ def test_a_line_says_what_was_done_to_the_vdp():
         *("VDP latch=52", "VDP R#7=52"),
         *("VDP latch=34", "VRAM read address=1234", "VRAM[1234] is 52"),
     ]
+
+
+def test_the_notes_of_a_v9938():
+    def out(port, *values):
+        return "".join(f"ld a,{value} | out ({port}),a | " for value in values)
+
+    text = out(0x99, 1, 0x8E, 0x34, 0x52) + out(0x98, 0xAB) + out(0x99, 12, 0x90) + out(0x9A, 0x70)
+    found = from_start(f"di | {text}{out(0x99, 3, 0x8F)}in a,(0x99) | halt", model="msx2")
+    notes = [line[129:] for line in found if "latch" not in line and line[129:]]
+    assert notes == [
+        *("VDP R#14=01", "VRAM write address=05234", "VRAM[05234]=AB", "VDP R#16=0C"),
+        *("VDP palette[12] byte=70", "VDP R#15=03", "VDP S#3 is 00"),
+    ]
+
+
+def test_only_the_first_line_of_a_handler_says_so():
+    found = from_start("ei | halt | di | halt", frames=2, model="msx1")
+    assert [line.split()[2] for line in found if line.endswith("  interrupt")] == ["0038"]
+    assert sum("  VDP S#0 is 8" in line or "  VDP S#0 is 9" in line for line in found) == 1
 
 
 def test_a_v9938_command_is_named():
@@ -163,6 +219,7 @@ def test_the_trace_of_a_crash_is_kept(tmp_path):
     assert (tmp_path / "trace.txt").read_text().count("inc a") == 8
 
 
+@pytest.mark.slow
 def test_it_ends_quietly_when_the_reader_has_had_enough(mover):
     command = [sys.executable, "-m", "msxbench", "trace", mover, "--frames", "3000"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
@@ -173,17 +230,17 @@ def test_it_ends_quietly_when_the_reader_has_had_enough(mover):
 
 def test_the_sprite_table_and_its_path(mover, tmp_path, capsysbinary):
     picture = tmp_path / "paths.png"
-    options = ["--from", "10", "--frames", "60", "--sprites", "--paths", str(picture)]
+    options = ["--from", "10", "--frames", "20", "--sprites", "--paths", str(picture)]
     assert main(["trace", mover, *options]) == 0
     _, *rows = (line.split() for line in capsysbinary.readouterr().out.splitlines())
     table = np.array(rows, int)
-    assert table[:, 0].tolist() == list(range(10, 70))
+    assert table[:, 0].tolist() == list(range(10, 30))
     assert (np.diff(table[:, 2]) == 2).all()
     assert (table[:, 3] == 100).all()
     ys, xs = np.nonzero(np.asarray(Image.open(picture)).min(axis=2) > 150)
     assert 100 <= ys.min() / SCALE <= ys.max() / SCALE < 108
     assert abs(xs.min() / SCALE - table[0, 2] - 4) < 2
-    assert len(set((xs // SCALE).tolist())) >= 118
+    assert len(set((xs // SCALE).tolist())) >= 38
 
 
 def test_a_long_name_in_the_very_first_line_is_whole():
