@@ -281,13 +281,19 @@ def _run_length(
     table: list[Placed], key: Callable[[Placed], int], start: int, limit: int, kinds: Sequence[str]
 ) -> int:
     """How many bytes from `start` on, up to `limit`, statements of these kinds cover."""
-    end = start
-    placed = first = _covering(table, key, start)
-    while end < limit and placed and first and placed.kind in kinds:
-        if placed.address - first.address != key(placed) - key(first):
+    end, first = start, _covering(table, key, start)
+    index = bisect_right(table, start, key=key) - 1
+    while first and end < limit:
+        # Nearly always it is the next one, and searching for each took most of the time.
+        while index + 1 < len(table) and key(table[index + 1]) <= end:
+            index += 1
+        placed = table[index]
+        at = key(placed)
+        if at + placed.size <= end or placed.kind not in kinds:
+            break
+        if placed.address - first.address != at - key(first):
             break  # next in the file, but not in memory
-        end = key(placed) + placed.size
-        placed = _covering(table, key, end)
+        end = at + placed.size
     return min(end, limit) - start
 
 

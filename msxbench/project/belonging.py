@@ -58,7 +58,8 @@ def _included_by(main: Path, project: Project, finder: Finder) -> Iterator[Path]
     while waiting:
         path = waiting.pop()
         folders = [path.parent, *project.include, *project.run_folders]
-        for line in read_file(path, limits.FILE_BYTES).splitlines():
+        text = read_file(path, limits.FILE_BYTES)
+        for line in text.splitlines() if b"include" in text.lower() else ():
             if match := re.search(_INCLUDE, line.partition(b";")[0]):
                 name = os.fsdecode(match[1] or match[2])
                 files = {file for folder in folders for file in finder.files(name, folder)} - seen
