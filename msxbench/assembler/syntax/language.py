@@ -24,11 +24,10 @@ ESCAPED_STRING = r'"(?:[^\x00-\x7f]\\(?="\s*(?:[,;]|$))|[^"\\]|\\.)*+"'
 PLAIN_STRING = r'"[^"]*"'
 APOSTROPHES = r"(?<![\w'])'(?:[^']|'')*+'"  # not the one in af'
 
-_SIMPLE_OPERAND = r"[-+*\w.$#%()[\]]++"
+_OPERAND = r"[-+*\w.$#%()[\]]++"
 # The groups are the line without its comment, the word, all operands, and each of them.
 _SIMPLE_LINE = re.compile(
-    rf"([ \t]++(\w++)(?:[ \t]++(({_SIMPLE_OPERAND})(?:, ?({_SIMPLE_OPERAND}))?))?)[ \t]*+(?:;|$)",
-    re.ASCII,
+    rf"(?a)([ \t]++(\w++)(?:[ \t]++(({_OPERAND})(?:, ?({_OPERAND})|))|))[ \t]*+(?:;|$)"
 ).match
 # To some dialects these are no values, `1b` is a label, and ` or equ` begins to define `or`.
 _DOUBTFUL = re.compile(

@@ -148,7 +148,7 @@ OPERANDS = (
 
 def test_all_dialects_agree_on_plain_statements_in_and_out_of_macros():
     pick, readings = random.Random(11), 0
-    for _ in range(250):
+    for _ in range(600):
         word, *operands = pick.choice(WORDS.split()), *pick.choices(OPERANDS.split(), k=2)
         first = pick.choice(["", f"{operands[0]},"])
         statement = f" {word} {first}{operands[1]}"
