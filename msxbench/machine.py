@@ -327,7 +327,11 @@ class Machine:
         """
         self._called = True
         if memory:
-            self.memory.update(memory)
+            settled = self.memory.settle(memory)
+            if not self.program.declarations:  # the BIOS or a loader would write over it
+                self.system.prepare_call(routine)
+            for start, data in settled.items():
+                self.memory.store(start, data)
         if arguments or self.program.declarations:
             signature = functions.signature_for(self.system, routine, arguments, registers)
             functions.reach_main(self.system, self.memory.before_start)

@@ -280,3 +280,47 @@ def test_a_dos_program_may_not_end_in_time():
     m = Machine(build(lines("org 0x100 | jr $")), model="msx1")
     assert "the program has not ended in 3 frames" in refusal(m.run_to_exit, 3)
     assert (m.frame, m.exit_code, m.output) == (3, None, "")
+
+
+def test_observers_hear_of_a_new_machine_and_of_each_run(monkeypatch):
+    heard = []
+    monkeypatch.setattr("msxbench.machine.on_new_machine", [heard.append])
+    m = machine(COUNTER)
+    m.system.on_run.subscribe(lambda: heard.append("run"))
+    m.run_frames(2)
+    assert heard == [m, "run"]
+
+
+def test_bare_code_can_be_called_but_not_run():
+    m = Machine(build(lines("org 0xC000 | nine: | ld a,9 | ret")))
+    assert m.call("nine").a == 9
+    assert "its routines can be called but it cannot be run" in refusal(m.run_frames)
+
+
+def test_a_run_goes_on_past_a_watch_that_is_not_its_goal(m):
+    m.board.watch.port_write(0x98, lambda value: True)
+    m.run_until("loop")
+    assert m.registers.pc == m.program.symbols["loop"]
+
+
+def test_a_restored_machine_drops_the_sound_so_far(m):
+    saved, sound = m.snapshot(), m.listen()
+    m.run_frames(3)
+    m.restore(saved)
+    m.run_frames(1)
+    assert 0 < len(sound.take()) < 2 * 44_100 / 60
+    sound.close()
+    m.record_sound(1)
+    assert m._open_sounds() == []
+
+
+def test_a_replay_of_a_lone_file_says_where_its_stack_was():
+    program = build(lines("bload go | go: | ld (0xC100),sp | jr $"))
+    for stack in "drive", None:
+        m, keys = Machine(program, model="msx1"), Replay(length=9)
+        keys.identify(m.identity | {"stack": stack})
+        m.play(keys)
+        for _ in range(2):
+            m.run_frames(6)
+            assert (m.memory.word(0xC100) == 0xDB91) == bool(stack)
+            m.reset()

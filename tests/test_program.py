@@ -166,3 +166,8 @@ def test_rom_is_named_by_its_offsets_and_ram_by_its_addresses():
     assert [before(Location(*place)).name for place in places] == ["a", "a", "b"]
     assert before(Location("ram", 0, 0x8001)).name == "b"
     assert Program(b"", labels=labels[1:]).label_before(Location("cartridge", 0, 0x4000)) is None
+
+
+def test_padding_takes_no_ram():
+    placed = [statement(0, 0x4000), statement(1, 0x4001, 2, "padding")]
+    assert Program(b"", placed=placed).placed_at(Location("ram", 0, 0x4001)) is None

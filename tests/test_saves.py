@@ -282,3 +282,15 @@ def test_a_games_file_is_the_same_after_a_rebuild_and_is_not_its_namesakes(tmp_p
     first = saves.own_file(assemble(write_game(tmp_path)), ".sram")
     assert saves.own_file(assemble(write_game(tmp_path, color=3)), ".sram") == first
     assert saves.own_file(assemble(write_game(tmp_path / "other")), ".sram") != first
+
+
+def test_a_state_of_an_earlier_build_brings_that_build_until_a_reset(tmp_path):
+    saves.save_state(old := Machine(write_game(tmp_path)), tmp_path / "a.state")
+    new, changes = Machine(write_game(tmp_path, color=3)), []
+    own, sound = new.program, new.listen()
+    new.on_build_change.subscribe(lambda: changes.append(new.program.data))
+    saves.load_state(new, tmp_path / "a.state")
+    new.run_frames(2)
+    assert len(sound.take()) > 44_100 / 60
+    new.reset()
+    assert changes == [old.program.data, own.data]

@@ -59,7 +59,9 @@ def _included_by(main: Path, project: Project, finder: Finder) -> Iterator[Path]
         path = waiting.pop()
         folders = [path.parent, *project.include, *project.run_folders]
         text = read_file(path, limits.FILE_BYTES)
-        for line in text.splitlines() if b"include" in text.lower() else ():
+        if b"include" not in text.lower():
+            continue  # going through the lines of a large file is slow
+        for line in text.splitlines():
             if match := re.search(_INCLUDE, line.partition(b";")[0]):
                 name = os.fsdecode(match[1] or match[2])
                 files = {file for folder in folders for file in finder.files(name, folder)} - seen

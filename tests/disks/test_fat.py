@@ -51,6 +51,7 @@ def test_a_disk_holds_713_clusters_and_gets_them_back():
     volume = volume_of(image_of_files({"a": bytes(713 * 1024)}))
     with pytest.raises(DiskFull):
         volume.write_file("b", b"1")
+    volume.resize(volume.resize(volume.entry_of("a"), 712 * 1024), 713 * 1024)
     volume.delete(volume.entry_of("a"))
     assert volume.free_clusters() == 713
 
@@ -168,3 +169,4 @@ def test_a_subdirectory_grows_but_the_root_does_not():
     assert volume.free_clusters() == 712
     volume.write_file("d/x", b"")
     assert (volume.free_clusters(), len(volume.files())) == (711, 142)
+    assert volume.entry_of("d/x").place == (14 + 2) * 512

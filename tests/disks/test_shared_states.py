@@ -7,6 +7,7 @@ import re
 import pytest
 
 from msxbench import Machine, saves
+from msxbench.disks.folders import image_of_files
 from msxbench.errors import MsxbenchError
 
 COM = b"\x18\xfeLEVEL1.DAT\0HELP.TXT\0MAIN.C\0"
@@ -59,3 +60,9 @@ def test_without_the_folder_a_file_that_was_left_out_is_an_error(folder):
 def test_a_link_does_not_bring_a_hidden_file_onto_the_disk(folder):
     (folder / "level1.dat").symlink_to(".env")
     assert "LEVEL1.DAT" not in list(Machine(folder).disk)
+
+
+def test_an_image_is_the_users_own_choice_and_is_kept_whole_and_once(folder):
+    (folder / "a.dsk").write_bytes(image_of_files({"GAME.COM": COM, "N.TXT": b"SECRET"}))
+    saves.save_state(Machine(folder / "a.dsk"), folder / "a.state")
+    assert carried(folder / "a.state").count(b"SECRET") == 1

@@ -25,7 +25,7 @@ def test_a_rom_is_as_large_as_a_chip(used, mapper, kilobytes):
 
 def test_a_header_starts_a_page():
     starts = [0, 1, 0x4000, 0x8000]
-    assert [header_offset(bytes(at) + b"AB") for at in starts] == [0, None, 0x4000, None]
+    assert [header_offset(bytes(at) + b"ABC") for at in starts] == [0, None, 0x4000, None]
 
 
 def test_keys_have_their_places_in_the_matrix():
