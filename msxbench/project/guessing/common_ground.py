@@ -20,15 +20,16 @@ _TERM = r"\.?\w++(?!\.)"
 # These operators have the usual order everywhere, and give the same low 16 bits. Signs do not.
 _VALUE = rf"(?:{_TERM}(?:[-+*]{_TERM})*+|-\w++)"
 _OPERAND = rf"(?:{_VALUE}|af'|\(i[xy][-+]\w+\)|\((?!i[xy][-+]){_VALUE}\))"
+_COMMA = "(?:,|(?<= ))"  # before each operand but the first
 _PAIR = r"(?:bc|de|hl|i[xy])\b"
 _STATEMENTS = [
     rf"(?:ld(?! \(?{_PAIR}[^,]*,{_PAIR}| {_PAIR},\({_PAIR})|(?:add|adc|sbc)(?= (?:a|hl|i[xy]),)"
-    rf"|jp|jr|call|in|out|ex|bit|set|res) (?:,?{_OPERAND}){{2}}",
+    rf"|jp|jr|call|in|out|ex|bit|set|res) (?:{_COMMA}{_OPERAND}){{2}}",
     rf"(?:jp|jr|call|ret|djnz|push|pop|inc|dec|sub|and|or|xor|cp|im|rst|org) {_OPERAND}",
     r"(?:rlc?|rrc?|sla|sra|srl) (?:[abcdehl]|\(hl\))",
     r"ret[in]?|nop|halt|[de]i|exx|neg|cpl|daa|[sc]cf|r[lr]c?a|r[lr]d|(?:ld|cp|in)[id]r?|ot[id]r",
-    rf'd(?:ef)?b (?:,?(?:{_VALUE}|"{_TEXT}+"))+',
-    rf"d(?:ef)?w (?:,?{_VALUE})+",
+    rf'd(?:ef)?b (?:{_COMMA}(?:{_VALUE}|"{_TEXT}+"))+',
+    rf"d(?:ef)?w (?:{_COMMA}{_VALUE})+",
     r"d(?:ef)?s \w+(?:-\$)?(?:,\w+)?",
 ]
 _LABEL = r"(?:\.?\w+:| )? ?(?<=[: ])"
@@ -42,7 +43,7 @@ _BLOCK_LINE = (
     r"|(?: macro \w+|\w+:? macro)(?:[ ,][a-z_]\w*)*| (?:else|endif|endm|endr|edup)"
     rf'|{_LABEL}inc(?:lude|bin) "[\w./-]+"'
 )
-_CALL = rf'{_LABEL}(\w+)(?: (?:,?(?:{_OPERAND}|"[\w ]+"))+)?'
+_CALL = rf'{_LABEL}(\w+)(?: (?:{_COMMA}(?:{_OPERAND}|"[\w ]+"))+)?'
 # To glass these are directives, even where a macro has the name.
 _NO_MACROS = ("error", "warning", "irp", "proc", "endp", "section")
 

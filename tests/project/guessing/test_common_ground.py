@@ -31,6 +31,8 @@ k equ -1¦j: equ 70000¦ org 256¦x:¦.y: dw k*2+1,.y¦ ds 4,1 => plain
  ld a,12q => doubtful
  ld hl,de => doubtful
  db -1+2 => doubtful
+ db -1-2 => doubtful
+ db "a"-1 => doubtful
  db 1<<2+1 => doubtful
  db "a\\n" => doubtful
  db 1.0 => doubtful
@@ -142,7 +144,7 @@ def agreeing_dialects(source):
 WORDS = "ld ld ld add sbc sub cp push pop inc jp jr in out ex bit rl rst im db dw ds org end"
 OPERANDS = (
     "a a b hl hl de sp ix (hl) (de) (c) (ix+1) (ix-1+2) nz x k (x) (k)+1 $ 1 8 010 10b 0Ah $1F #10"
-    ' -1 -1+2 k*2-1 k/-2 k/2 k>>1 1<<2+1 2^3 k>1 \'a\' "ab" "\\x41" "a"+1'
+    ' -1 -1+2 -1-2 k*2-1 k/-2 k/2 k>>1 1<<2+1 2^3 k>1 \'a\' "ab" "\\x41" "a"+1'
 )
 
 
