@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
-from msxbench.isa import Instruction, decode, effects
+from msxbench.isa import Instruction, effects
 from msxbench.program import Location
 from msxbench.runtime.backtrace import StackReader, StackSnapshot
 
@@ -12,7 +11,6 @@ from msxbench.runtime.backtrace import StackReader, StackSnapshot
 _PROBE = re.compile(rb"(\x77|\x2f\x12)(\x26.)?\xbe", re.DOTALL)
 _UNROLLED = re.compile(rb"\xed[\xa2\xa3](\0{0,4}\xed[\xa2\xa3])*")
 _CALLS, _RESTARTS = {0xCD, *range(0xC4, 0x100, 8)}, set(range(0xC7, 0x100, 8))
-_decode = lru_cache(4096)(decode)  # watches meet the same few instructions again and again
 
 
 class Inspector(StackReader):
@@ -25,10 +23,6 @@ class Inspector(StackReader):
     def at_access(self, address: int) -> StackSnapshot:
         instruction = self.accessing(address)
         return self.at(instruction.address if instruction else self._cpu.pc)
-
-    def decode(self, address: int) -> Instruction:
-        address &= 0xFFFF
-        return _decode(self._memory[address : address + 4].tobytes(), address)
 
     def follows_call(self, address: int) -> bool:
         return self._memory[address - 3] in _CALLS or self._memory[address - 1] in _RESTARTS

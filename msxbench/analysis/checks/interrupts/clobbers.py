@@ -67,10 +67,11 @@ def _is_a_signal(trace: Trace, need: int, part: str, changer: int) -> bool:
     turns = np.flatnonzero(trace.site[:need] == trace.site[need])
     loop = trace.main_from(int(turns[-1]))[:SHORTEST_WORK] if len(turns) else trace.main[:0]
     again = np.flatnonzero(trace.site[loop] == trace.site[need])
-    if len(again) < 2 or loop[again[1]] == need:
+    if len(again) < 2:
         return False
     turn = [effects(trace.instruction(index).form) for index in loop[: again[1]].tolist()]
-    return not any(one.writes - {"a", "f"} or one.load or one.store or one.port for one in turn)
+    scratch = {"a", "f"} - {part}
+    return not any(one.writes - scratch or one.load or one.store or one.port for one in turn)
 
 
 def register_clobbers(sample: Sample) -> Iterator[Mistake]:

@@ -26,7 +26,7 @@ from msxbench.analysis.checks.interrupts.settings import (
     setting_races,
     status_races,
 )
-from msxbench.analysis.checks.interrupts.trace import Entry
+from msxbench.analysis.checks.interrupts.trace import Interruption
 from msxbench.analysis.checks.interrupts.triggers import suspect_bytes
 from msxbench.analysis.checks.interrupts.twin import Twin, entry_of, quietly, watch_place
 from msxbench.analysis.checks.interrupts.variables import carry_races, variable_races
@@ -60,7 +60,7 @@ class InterruptRaces(Check):
         self._arrivals = self.keep(watch.execute(self._arrive))
         self.keep(self._cpu.on_interrupt.subscribe(self._interrupt))
         self.keep(self._slots.on_paging.subscribe(self._paged))
-        self.entry: Entry | None = None  # of the last interrupt that was not inside another
+        self.entry: Interruption | None = None  # of the last interrupt that was not inside another
         self.interrupts = self.interrupt_time = 0  # how many have been taken, and when the last
         self._was_waiting = self._has_returned = False
         self._start_afresh()
@@ -85,7 +85,7 @@ class InterruptRaces(Check):
     def twin(self) -> Twin:
         return Twin(self.machine.system)
 
-    def inside(self) -> Entry | None:
+    def inside(self) -> Interruption | None:
         """The interrupt that is being handled, if any."""
         entry = self.entry
         if entry is None or self._has_returned or self._cpu.sp >= entry.sp:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msxbench.analysis.checks.findings import FindingKind
-from msxbench.analysis.checks.interrupts.trace import Entry, Trace, Visit
+from msxbench.analysis.checks.interrupts.trace import Interruption, Trace, Visit
 from msxbench.analysis.checks.interrupts.twin import FRAME, Twin, entry_of
 from msxbench.analysis.sites import INTERRUPT, Site
 from msxbench.hardware.device import State
@@ -82,7 +82,12 @@ class Sample:
     """The rest of a frame, and the interrupt that ends it, as the twin has run them."""
 
     def __init__(
-        self, twin: Twin, known: Knowledge, start: State, inside: Entry | None, was_waiting: bool
+        self,
+        twin: Twin,
+        known: Knowledge,
+        start: State,
+        inside: Interruption | None,
+        was_waiting: bool,
     ) -> None:
         self.twin, self.known, self.places = twin, known, twin.places
         self._start, self._was_waiting = start, was_waiting
@@ -96,7 +101,7 @@ class Sample:
             known.waits |= loop
 
     def _run_ahead(self) -> None:
-        twin, entries = self.twin, list[Entry]()
+        twin, entries = self.twin, list[Interruption]()
         twin.run(twin.vdp.beam.end)
         with twin.cpu.on_interrupt.subscribe(lambda: entries.append(entry_of(twin.board))):
             twin.run(twin.cpu.time + LONGEST_DELAY)
@@ -104,7 +109,7 @@ class Sample:
             twin.finish(entries[0], FRAME // 2)
         twin.run(twin.cpu.time + AFTER_INTERRUPT)
 
-    def _is_back(self, entry: Entry) -> bool:
+    def _is_back(self, entry: Interruption) -> bool:
         pushed = self.twin.cpu.memory[entry.sp - 2 : entry.sp]
         return int.from_bytes(pushed, "little") != entry.pc
 

@@ -13,6 +13,7 @@ from msxbench.hardware.board import Board
 from msxbench.msx import ports
 
 MOST_DELIVERIES = 16  # a handler may do its work only in every so many frames
+_NONE: Indices = np.empty(0, np.intp)
 
 
 class Setting(NamedTuple):
@@ -26,7 +27,7 @@ class Setting(NamedTuple):
     def choices(self, trace: Trace) -> Indices:
         if self.vdp_key is None:
             return np.flatnonzero(trace.port_out == self.port)
-        return trace.chosen.get(self.vdp_key, np.empty(0, np.intp))
+        return trace.chosen.get(self.vdp_key, _NONE)
 
     def uses(self, trace: Trace) -> Indices:
         is_use = np.zeros(trace.length, bool)
@@ -132,7 +133,7 @@ def status_races(sample: Sample) -> Iterator[Mistake]:
     trace, twin = sample.trace, sample.twin
     if not twin.vdp.v9938:
         return
-    choices = trace.chosen.get(STATUS_REGISTER, np.empty(0, np.intp))
+    choices = trace.chosen.get(STATUS_REGISTER, _NONE)
     choices = choices[trace.is_main[choices]]
     # One that is never chosen again is a freeze.
     for choice in trace.first_at_each_site(choices[:-1]):

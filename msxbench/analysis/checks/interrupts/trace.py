@@ -22,7 +22,7 @@ _PORT_C = 256
 _BASES = {"": 0, "nn": 1, "bc": 2, "de": 3, "hl": 4, "ix": 5, "iy": 6, "sp": 7}
 
 
-class Entry(NamedTuple):
+class Interruption(NamedTuple):
     """The CPU as an interrupt was taken."""
 
     pc: int
@@ -34,7 +34,7 @@ class Entry(NamedTuple):
 class Visit(NamedTuple):
     """One run of the handler. The main program goes on at `stop`, if it `returns`."""
 
-    entry: Entry
+    entry: Interruption
     start: int
     stop: int
     returns: bool
@@ -83,7 +83,7 @@ class Trace:
         self,
         executed: Executed,
         facts: SiteFacts,
-        inside: Entry | None,
+        inside: Interruption | None,
         chosen: dict[int, list[int]],
     ) -> None:
         self.sites, self.site, self.cycle = facts.sites, executed.site, executed.cycle
@@ -117,17 +117,17 @@ class Trace:
         self.port_out = np.where(writes == _PORT_C, c, writes)
         self.sets_sp = sets_sp != 0
 
-    def _find_visits(self, inside: Entry | None) -> list[Visit]:
+    def _find_visits(self, inside: Interruption | None) -> list[Visit]:
         visits = [self._visit(inside, 0)] if inside else []
         for start in np.flatnonzero(self.site == INTERRUPT).tolist():
             if not visits or start >= visits[-1].stop:
                 registers = self.snapshot(start)
                 named = Registers[int](registers)
-                entry = Entry(named.pc, named.sp, registers, self.layout(start))
+                entry = Interruption(named.pc, named.sp, registers, self.layout(start))
                 visits.append(self._visit(entry, start))
         return visits
 
-    def _visit(self, entry: Entry, start: int) -> Visit:
+    def _visit(self, entry: Interruption, start: int) -> Visit:
         is_back = (self.pc[start + 1 :] == entry.pc) & (self.sp[start + 1 :] == entry.sp)
         if not is_back.any():
             return Visit(entry, start, self.length, False)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from msxbench.analysis.checks.interrupts.trace import Entry, SiteFacts, Trace
+from msxbench.analysis.checks.interrupts.trace import Interruption, SiteFacts, Trace
 from msxbench.analysis.executed import Executed
 from msxbench.errors import MachineWarning, MsxbenchError
 from msxbench.hardware.board import Board
@@ -23,10 +23,10 @@ LONGEST_HANDLER = 2 * FRAME
 LOAD_COST, TRACE_COST, DELIVERY_COST = 600, 1500, 300
 
 
-def entry_of(board: Board) -> Entry:
+def entry_of(board: Board) -> Interruption:
     cpu = board.cpu
     layout = tuple([(bank.chip, bank.number) for bank in board.slots.windows])
-    return Entry(cpu.pc, cpu.sp, cpu.snapshot(), layout)
+    return Interruption(cpu.pc, cpu.sp, cpu.snapshot(), layout)
 
 
 def watch_place(watch: MemoryWatch, where: Location) -> MemoryWatch:
@@ -70,7 +70,7 @@ class Twin:
         finally:
             self.cpu.listening = True
 
-    def record(self, run: Callable[[], object], inside: Entry | None = None) -> Trace:
+    def record(self, run: Callable[[], object], inside: Interruption | None = None) -> Trace:
         """Whatever `run` makes the twin do."""
         chosen: dict[int, list[int]] = defaultdict(list)
         with (
@@ -101,7 +101,7 @@ class Twin:
         self.cpu.take_interrupt()
         return self.finish(entry)
 
-    def finish(self, entry: Entry, cycles: int = LONGEST_HANDLER) -> bool:
+    def finish(self, entry: Interruption, cycles: int = LONGEST_HANDLER) -> bool:
         """Run the handler to its end, and stop even if the next interrupt is already due."""
         cpu, start = self.cpu, self.cpu.time
         is_back = False
@@ -109,7 +109,7 @@ class Twin:
         def arrive(*_: int) -> bool:
             nonlocal is_back
             is_back = cpu.pc == entry.pc and cpu.sp == entry.sp
-            return is_back
+            return is_back or cpu.pc == 0  # after a restart, it would come here again
 
         def interrupt() -> None:
             if arrive():
@@ -117,6 +117,7 @@ class Twin:
 
         with self.board.watch.execute(arrive) as watch, cpu.on_interrupt.subscribe(interrupt):
             watch_place(watch, Location(*entry.layout[entry.pc >> 13], entry.pc))
+            watch.add("bios", 0)
             with suppress(_Returned):
                 self.run(start + cycles)
         self.work += DELIVERY_COST + (cpu.time - start) // 50

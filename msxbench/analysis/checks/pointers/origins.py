@@ -87,7 +87,11 @@ class Origins:
         self.uses: list[tuple[Placed, Instruction, Target]] = []
         self.fetches: dict[int, list[Placed]] = defaultdict(list)
         for placed in program.placed if self.extents else ():
-            if placed.kind == "code" and placed.offset >= 0 and placed.size > 1:
+            offset, _, size, kind, _ = placed
+            is_long_code = kind == "code" and offset >= 0 and size > 1
+            if is_long_code and not _WITH_OPERAND.isdisjoint(
+                self._data[offset : offset + size - 1]
+            ):
                 self._read(placed)
 
     def _read(self, statement: Placed) -> None:
@@ -99,7 +103,7 @@ class Origins:
             at += instruction.size
             if instruction.code[0] not in _WITH_OPERAND or not instruction.values:
                 continue
-            placed = statement._replace(offset=offset, address=address, size=instruction.size)
+            placed = Placed(offset, address, instruction.size, "code", statement.span)
             if target := self._target(instruction, placed):
                 self.uses.append((placed, instruction, target))
             if instruction.form.operands[1:] == ("(nn)",) and instruction.form.operands[0] != "a":

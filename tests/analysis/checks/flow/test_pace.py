@@ -4,7 +4,7 @@ import pytest
 
 from msxbench import Machine
 from msxbench.analysis.checks.flow.pace import Pace
-from tests.analysis.checks.running import checker_of
+from tests.analysis.checks.running import checker_of, found, holds, line_of
 from tests.analysis.mistakes import BURN, IDLE
 from tests.sources import cartridge, lines
 
@@ -64,3 +64,23 @@ def test_hangs_are_reported_from_now_on_unless_the_program_has_ended(frames_befo
         checker.report_hangs()
         machine.advance(5, picture=False)
     assert [(f.name, f.count) for f in checker.findings] == [("di-halt", 1)] * count
+
+
+def test_frames_count_only_between_two_waits_in_one_place_with_the_display_on():
+    def count(text):
+        return len(found(CHECKS, f"{text} || {BURN}", 8))
+
+    slow = "ld bc,2650 | call burn"
+    hook = "ld hl,tick | ld (0xFDA0),hl | ld a,0xC3 | ld (0xFD9F),a | jr idle | tick:"
+    holds(count, {
+        f"again: | ei | halt | {slow} | jr again": 1, f"ei | halt | {slow} | halt": 0,
+        f"call 0x41 | again: | ei | halt | {slow} | jr again": 0,
+        f"call wait | {slow} | push af | call wait | jr idle | wait: | ei | halt | ret": 0,
+        f"{hook} | ld a,(0xFC9E) | rra | ret c | {slow} | ret": 1,
+    })  # fmt: skip
+
+
+def test_a_loop_that_tests_what_cannot_change_is_a_hang():
+    text = "di | nop | wait: | ld a,(0xC000) | or a | jr nz,wait"
+    assert [(line_of(one), one.count) for one in found(CHECKS, text)] == [("ld a,(0xC000)", 1)]
+    assert found(CHECKS, "di | wait: | or a | jr c,idle | jr wait") == []

@@ -3,8 +3,17 @@
 import pytest
 
 from msxbench import Machine
+from msxbench.analysis.checks import NAMES, check
 from msxbench.analysis.checks.flow.runaway import Runaways
-from tests.analysis.checks.running import checker_of
+from msxbench.errors import MsxbenchError
+from tests.analysis.checks.running import (
+    checker_of,
+    found,
+    holds,
+    line_of,
+    machine_for,
+    without_files,
+)
 from tests.analysis.mistakes import IDLE
 from tests.sources import build, cartridge, lines
 
@@ -48,3 +57,79 @@ def test_a_program_in_ram_may_put_code_over_its_data(patch, expected):
         f"call slot+1 | {IDLE} | ds 4 | slot: | db 1,2,3 | last: | db 4"
     )
     assert messages(build(lines(text)), frames=8) == expected
+
+
+def said(text, **options):
+    return [one.message[17:] for one in found([Runaways], text, **options)]
+
+
+def test_a_message_says_what_is_there():
+    holds(said, {
+        "ld a,0xE4 | out (0xA8),a | jp 0x9FFF":
+            ["into 9FFFh, where there is no memory in the chosen slot"],
+        "jp gap || org 0x4100 | gap: | org 0x4101 | nop": ["into padding at 4100h"],
+        "jp data+1 || data: | db 1 | db 2": ["into data, at data+1 (4018h)"],
+        "jp data+1 || data: | db 1 | dw 2 | jr idle": [],
+        "jp data || data: | db 0xC3 | dw idle": [],
+        "jp data || data: | db 0xCD | dw idle": ["into data, at data (4017h)"],
+    })  # fmt: skip
+
+
+def test_with_no_source_padding_is_8_bytes_of_ffh_or_128_zeros():
+    def count(size, byte):
+        return len(said(f"jp pad || pad: | ds {size},{byte} | jr $", bare=True))
+
+    holds(count, {(7, 255): 0, (8, 255): 1, (127, 0): 0, (128, 0): 1})
+
+
+def test_an_imported_file_is_code_if_it_is_jumped_to(tmp_path):
+    (tmp_path / "part.bin").write_bytes(b"\0" * 9 + b"\x18\xfe")
+
+    def count(way):
+        return len(said(f'{way} | part: | incbin "{tmp_path}/part.bin"'))
+
+    holds(count, {"jp part": 0, "call part+1": 0, "nop": 1, "ld hl,part | push hl | ret": 1})
+
+
+def test_the_source_may_show_which_instruction_led_there():
+    def origin(text):
+        [finding] = found([Runaways], f"{text} || nop | ret | data: | db 1,2 | more: | ret")
+        return without_files(finding.stack)[1:2]
+
+    holds(origin, {
+        "nop | jp data": ["reached from start+1"], "nop | jr data": ["reached from start+1"],
+        "jp data | jp data": [], "ld hl,data | jp (hl) | jp data": [],
+        "jp data | call data | jp more": ["reached from start"],
+        "nop | inc a | own: | db 1,2": ["reached from start+1"],
+    })  # fmt: skip
+
+
+def test_check_plays_it_again_to_name_a_jump_that_the_source_does_not_show():
+    def traced(text):
+        machine = machine_for(f"{text} || ret | data: | db 1,2")
+        [finding] = check(machine, 4, NAMES.keys() - {"runaway"}, machines=()).findings
+        return line_of(finding), without_files(finding.stack)[1:]
+
+    holds(traced, {
+        "ld hl,data | jp (hl)": ("db 1,2", ["reached from start+3"]),
+        "ld hl,0x7000 | jp (hl)": ("jp (hl)", ["reached from start+3"]),
+        "call 0xD000": ("call 0xD000", ["called from start"]),
+        "jp data": ("db 1,2", ["reached from start"]),
+    })  # fmt: skip
+
+
+def test_a_refusal_of_the_machine_is_a_runaway_unless_a_call_asked_for_it():
+    def explained(text):
+        machine = machine_for(text)
+        with checker_of([Runaways], machine) as checker, pytest.raises(MsxbenchError) as raised:
+            try:
+                machine.advance(3, picture=False)
+            finally:
+                is_explained = checker.explains(raised)
+        return is_explained and checker.findings[0].message
+
+    holds(explained, {
+        "jp 0x3456": "the program runs to 3456h, where the BIOS has no code", "call 0x3456": False,
+        "jp 0x3456 ; check: ignore": False,
+        "jp 0x01FF": False, "call 0x159": False,
+    })  # fmt: skip

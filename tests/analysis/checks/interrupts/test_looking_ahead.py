@@ -1,0 +1,132 @@
+"""When the twin looks ahead, and when what it has found is reported."""
+
+from msxbench.analysis.checks.interrupts import races
+from msxbench.analysis.checks.interrupts.races import InterruptRaces
+from tests.analysis.checks.interrupts.cases import HOOK, PAGE_2, RAM
+from tests.analysis.checks.interrupts.sampling import CLEAR, OWN, SAVING
+from tests.analysis.checks.running import (
+    checker_of,
+    found,
+    holds,
+    line_of,
+    machine_for,
+    part,
+    without_files,
+)
+
+TICK = "tick: | " + SAVING("ld hl,ticks | inc (hl)")
+UPDATE = "ld a,(ticks) | inc a | ld (ticks),a"
+
+
+def watched(text, **options):
+    machine = machine_for(f"{text} || {TICK} | {RAM}", **options)
+    return machine, part(checker_of([InterruptRaces], machine), InterruptRaces)
+
+
+def looks(text, frames, **options):
+    """For each look ahead its frame, if it is at the end of one, or else the name of its place."""
+    machine, check = watched(f"{CLEAR} | {OWN} | {text}", **options)
+    sample, made = check._sample, []
+
+    def note(was_waiting):
+        is_at_end = machine.board.vdp.beam.end - machine.cycles > 59_700
+        place = machine.places.name_at(machine.places.next_instruction())
+        made.append(machine.frame if is_at_end else place)
+        sample(was_waiting)
+
+    check._sample = note
+    machine.advance(frames, picture=False)
+    return made
+
+
+def wait(frames):
+    return f"ld b,{frames} | halt | djnz $-1"
+
+
+def test_the_pauses_double_and_begin_again_when_the_handler_changes():
+    assert looks("", 62) == ["start", 3, 4, 7, 14, 29, 60]
+    assert looks(f"{wait(16)} | ld (0xFD9B),a", 24) == [
+        "start",
+        3,
+        4,
+        7,
+        14,
+        "start+34",
+        19,
+        20,
+        23,
+    ]
+
+
+def test_new_code_that_uses_the_handlers_variable_or_pages_is_looked_at_once():
+    def named(text):
+        return [look for look in looks(f"{wait(7)} | {text}", 13)[1:] if isinstance(look, str)]
+
+    twice = "call new | halt | call new | jr idle | new: | {} | ret".format
+    holds(named, {
+        twice("ld a,(ticks)"): ["new"], twice("ld a,(flag)"): [],
+        twice(f"{PAGE_2} | after:"): ["after"],
+        twice("ld a,(ticks)").replace("halt", "halt | halt | push af"): ["new", "new"],
+    })  # fmt: skip
+
+
+def test_the_work_is_bounded_by_a_credit_that_comes_back_frame_by_frame():
+    machine, check = watched(f"{CLEAR} | {OWN}")
+    machine.advance(3, picture=False)
+    check._credit, work = -450, check.twin.work
+    machine.advance(6, picture=False)
+    assert (check._credit, check.twin.work) == (0, work)
+    machine.advance(7, picture=False)
+    assert check._credit == 150 - (check.twin.work - work) < -2100
+    check._credit = races.FIRST_CREDIT
+    machine.advance(8, picture=False)
+    assert check._credit == races.FIRST_CREDIT
+
+
+def test_a_trigger_is_taken_off_after_six_hits_until_the_next_look():
+    def is_set(turns, frames):
+        text = f"{CLEAR} | {OWN} | {wait(6)} | ld b,{turns} | new: | ld a,(ticks) | djnz new"
+        machine, check = watched(text)
+        machine.advance(frames, picture=False)
+        return check._triggers.looks_at(
+            machine.board.slots.windows[2], machine.program.symbols["new"] - 0x4000
+        )
+
+    holds(is_set, {(5, 10): True, (6, 10): False, (6, 14): True})
+
+
+def test_an_interrupt_is_under_way_until_its_return_address_is_left():
+    machine, check = watched(f"{CLEAR} | {OWN} | again: | call work | jr again | work: | ret")
+    machine.run_until("tick")
+    assert check.inside().sp == machine.registers.sp + 2
+    for _ in range(40):
+        machine.advance(cycle=machine.cycles + 23, picture=False)
+        if machine.registers.pc < machine.program.symbols["tick"]:
+            assert check.inside() is None
+
+
+def test_a_race_is_reported_for_the_caller_that_has_it():
+    main = "main: | di | push af | call add | pop af | ei | call add | jr main"
+    text = f"{CLEAR} | {OWN} | halt | {main} | add: | {UPDATE} | ret"
+    [finding] = found([InterruptRaces], f"{text} || {TICK} | {RAM}", 5)
+    assert without_files(finding.stack)[2:] == ["at add+4", "called from main+7"]
+
+
+def test_a_race_is_found_again_after_the_findings_are_cleared():
+    machine = machine_for(
+        f"{HOOK} | main: | {UPDATE} | jr main || tick: | ld hl,ticks | inc (hl) | ret | {RAM}"
+    )
+    with checker_of([InterruptRaces], machine) as checker:
+        for frame in 5, 8:
+            checker.clear()
+            machine.advance(frame, picture=False)
+            assert [(line_of(one), one.count) for one in checker.findings] == [("ld (ticks),a", 1)]
+
+
+def test_whether_the_program_was_waiting_goes_into_a_snapshot():
+    machine, check = watched(f"{CLEAR} | {OWN}")
+    assert check.save() == {"was_waiting": False}
+    machine.advance(4, picture=False)
+    assert check.save() == {"was_waiting": True}
+    check.load(None)
+    assert (check.save(), check.entry) == ({"was_waiting": False}, None)
