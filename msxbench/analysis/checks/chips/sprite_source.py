@@ -19,7 +19,6 @@ def placing_line(run: FinishedRun, finding: Finding, entry: int) -> Finding | No
     It is the finding itself if none is seen, and None if that line has the check switched off.
     """
     machine = run.machine_at(finding.cycle - (max(LOOK_BACK) + 1) * LONGEST_FRAME)
-    machine.advance(finding.frame - max(LOOK_BACK), picture=False)
     start, board = machine.snapshot(), machine.board
     findings = Findings(machine, frozenset())
     inspector = findings.inspector

@@ -1,6 +1,6 @@
 """A recorded stretch of a run, split into the main program and its interrupts."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from msxbench.analysis.executed import Executed
 from msxbench.analysis.sites import INTERRUPT, Sites
 from msxbench.hardware.cpu.registers import Registers
+from msxbench.hardware.memory.banks import Bank
 from msxbench.isa import Instruction, effects
 from msxbench.msx.ports import VDP_CONTROL
 from msxbench.program import Location
@@ -38,6 +39,11 @@ class Visit(NamedTuple):
     start: int
     stop: int
     returns: bool
+
+
+@lru_cache(maxsize=16)  # each interrupt asks
+def layout_of(windows: tuple[Bank, ...]) -> Layout:
+    return tuple((bank.chip, bank.number) for bank in windows)
 
 
 @cache
@@ -138,8 +144,7 @@ class Trace:
 
     def layout(self, index: int) -> Layout:
         """What is paged in before an instruction."""
-        windows = self._windows[self.pagings.searchsorted(index, "right") - 1]
-        return tuple((bank.chip, bank.number) for bank in windows)
+        return layout_of(self._windows[self.pagings.searchsorted(index, "right") - 1])
 
     def where(self, index: int) -> Location:
         return self.sites[int(self.site[index])].location

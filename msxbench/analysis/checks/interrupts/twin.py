@@ -2,10 +2,10 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 
-from msxbench.analysis.checks.interrupts.trace import Interruption, SiteFacts, Trace
+from msxbench.analysis.checks.interrupts.trace import Interruption, SiteFacts, Trace, layout_of
 from msxbench.analysis.executed import Executed
 from msxbench.errors import MachineWarning, MsxbenchError
 from msxbench.hardware.board import Board
@@ -25,20 +25,16 @@ LOAD_COST, TRACE_COST, DELIVERY_COST = 600, 1500, 300
 
 def entry_of(board: Board) -> Interruption:
     cpu = board.cpu
-    layout = tuple([(bank.chip, bank.number) for bank in board.slots.windows])
-    return Interruption(cpu.pc, cpu.sp, cpu.snapshot(), layout)
+    return Interruption(cpu.pc, cpu.sp, cpu.snapshot(), layout_of(tuple(board.slots.windows)))
 
 
 def watch_place(watch: MemoryWatch, where: Location) -> MemoryWatch:
     return watch.add(where.chip, where.offset)
 
 
-@contextmanager
-def quietly() -> Iterator[None]:
+def quietly() -> AbstractContextManager[None]:
     """What the twin meets, the real machine reports when it gets there."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", MachineWarning)
-        yield
+    return warnings.catch_warnings(action="ignore", category=MachineWarning)
 
 
 class Twin:

@@ -40,7 +40,7 @@ class Garbage(Generic[Source]):
         return bool(self._registers)
 
     def clear(self) -> None:
-        self._registers.clear()
+        self._registers = {}
 
     def _get(self, operand: str) -> int:
         """The garbage bits of an operand, 8 or 16 of them."""
@@ -87,6 +87,9 @@ class Garbage(Generic[Source]):
     def _use(self, instruction: Instruction) -> Use | None:
         form, does = instruction.form, effects(instruction.form)
         name, operands = form.mnemonic, form.operands
+        held = self._registers.keys()
+        if not does.load and held.isdisjoint(does.reads) and held.isdisjoint(does.writes):
+            return None  # as most instructions of a chase
         if any(map(self._get, sorted(does.pointers))):
             return Use.ADDRESS
         if form.flow in ("jump", "call", "return"):

@@ -68,9 +68,7 @@ class Rations:
 
     def next_frame(self) -> None:
         self._frames += 1
-        if self._savings < 0:
-            self._savings = 0
-        self._savings += self._income // 4
+        self._savings = max(self._savings, 0) + self._income // 4
         for site in self._due.pop(self._frames, ()):
             if site in self._resting:
                 self._resting.remove(site)

@@ -85,7 +85,6 @@ class UninitialisedReads(Check):
             self.ram.set_bits(address, 0)
         elif self.findings.is_open and (instruction := self.inspector.accessing(address)):
             self._chased = pc
-            self._garbage.clear()
             self._apply(instruction)
             if self._garbage:
                 self._expected = None

@@ -73,7 +73,7 @@ def frozen(machine, frames=20):
 @pytest.mark.parametrize("name", SAID)
 def test_each_cause_has_its_words_and_its_mend(name):
     machine = Machine(CASES[name].program(planted=True), model=CASES[name].model)
-    [finding] = frozen(machine, 9 if "no ei" in name else 20)
+    [finding] = frozen(machine, 9 if "no ei" in name else 36)
     assert (finding.message, finding.mend) == SAID[name]
     assert line_of(finding).endswith(";!")
 

@@ -68,15 +68,15 @@ def test_hangs_are_reported_from_now_on_unless_the_program_has_ended(frames_befo
 
 def test_frames_count_only_between_two_waits_in_one_place_with_the_display_on():
     def count(text):
-        return len(found(CHECKS, f"{text} || {BURN}", 8))
+        return len(found(CHECKS, f"{text} || {BURN}", 10))
 
     slow = "ld bc,2650 | call burn"
-    hook = "ld hl,tick | ld (0xFDA0),hl | ld a,0xC3 | ld (0xFD9F),a | jr idle | tick:"
+    hook = "di | ld hl,tick | ld (0xFDA0),hl | ld a,0xC3 | ld (0xFD9F),a | jr idle | tick:"
     holds(count, {
         f"again: | ei | halt | {slow} | jr again": 1, f"ei | halt | {slow} | halt": 0,
         f"call 0x41 | again: | ei | halt | {slow} | jr again": 0,
         f"call wait | {slow} | push af | call wait | jr idle | wait: | ei | halt | ret": 0,
-        f"{hook} | ld a,(0xFC9E) | rra | ret c | {slow} | ret": 1,
+        f"{hook} | ld hl,0xC000 | inc (hl) | bit 0,(hl) | ret z | {slow} | ret": 1,
     })  # fmt: skip
 
 
