@@ -13,10 +13,8 @@ from msxbench.machine import Machine
 from msxbench.render.screen.parts import colors, sprite_images
 
 HEADING = "  frame sprite    x    y pattern color\n"
-SCALE, SMOOTHING = (
-    4,
-    2,
-)  # the picture's pixels to one of the MSX's, and what is drawn to one of those
+SCALE = 4  # the picture's pixels to one of the MSX's
+SMOOTHING = 2  # and the pixels that are drawn to one of those
 LARGEST_STEP = 20  # pixels in a frame; further is another thing
 OTHER_COLOR = 10  # pixels that a change of colour counts as
 LONGEST_GAP = 4  # frames; games let sprites take turns on a crowded line

@@ -54,8 +54,13 @@ def nested():
 
 def test_a_return_ends_the_routine_that_was_to_come_back_there():
     run = nested()
+    assert [frame.return_address for frame in run.stack.frames[1:]] == [0x4013, 0x5013]
     assert run.ret(0x5013) == [0x4000, 0x5000]
     assert run.ret(0x4013) == [0x4000]
+    assert nested().do(kinds.INDIRECT_JUMP, 0x6001, place(0x5013, "unreached"), +2)[-1] == 0x5000
+    assert Run((0x4010, 0x4000)).do(kinds.INDIRECT_JUMP, 0x4001, place(0x4013, chip="ram"), +2) == [
+        0x4000
+    ]
     assert nested().ret(0x4013, +2) == [0x4000]
     assert nested().do(kinds.INDIRECT_JUMP, 0x6001, 0x5013, +2) == [0x4000, 0x5000]
     assert nested().do(kinds.INDIRECT_JUMP, 0x6001, 0x5013, +1) == [0x4000, 0x5000]
@@ -84,6 +89,7 @@ def test_a_moved_return_address_is_looked_for_in_15_frames(depth, is_found):
 def test_a_return_from_the_first_routine_starts_anew_where_it_lands():
     assert Run().ret(0x4345) == [0x4300]
     assert Run().ret(0x4345, -1) == [0x4300]
+    assert nested().ret(place(0x4345, "routine"), +2) == [0x4345]
     assert Run().ret(0x4345, -2) == [0x4000]
     assert nested().ret(0x4345, +4) == [0x4300]
     assert nested().ret(0x4345, +2) == [0x4000]

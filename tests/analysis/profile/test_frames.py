@@ -5,7 +5,7 @@ import json
 import pytest
 
 from msxbench import Machine
-from msxbench.analysis.profile import counting, profile
+from msxbench.analysis.profile import Profile, counting, profile
 from msxbench.analysis.profile.report import speedscope
 from msxbench.errors import UnknownName, UsageError
 from tests.analysis.profile.rig import CALL, DELAY, DELAY_CYCLES, FRAME, IDLE, RET, started
@@ -138,3 +138,41 @@ def test_the_whole_flame_graph():
         ],
     }
     assert len(json.loads(speedscope(profile(machine, 0)))["profiles"]) == 1
+
+
+def test_the_first_frame_of_a_program_is_setting_up_and_the_stack_starts_at_sp():
+    machine, _ = started(IDLE)
+    with Profile(machine) as result:
+        assert result.stack.top().sp == machine.registers.sp
+        machine.run_frames(2)
+        assert result.lines[0].runs > 0
+    assert not machine.board.cpu.tracing.is_on
+    assert list(result.is_setup) == [1, 0]
+    assert profile(Machine(machine.program, model="msx1"), 1).is_setup[0]
+
+
+def test_a_stack_at_the_very_top_of_memory():
+    machine, _ = started("di | ld sp,0 | go: | ld sp,0 | halt")
+    machine.run_until("go")
+    with Profile(machine) as result:
+        assert result.stack.top().sp == 0x10000
+        machine.run_frames(1)
+    assert result.stack.top().sp == 0x10000
+
+
+def test_another_build_begins_the_count_anew():
+    machine, _ = started(IDLE)
+    with Profile(machine) as result:
+        machine.run_frames(2)
+        machine.on_build_change.emit()
+        machine.run_frames(1)
+    assert (result.frames, machine.board.cpu.tracing.is_on) == (1, False)
+
+
+def test_of_frames_that_are_alike_the_first_is_kept(monkeypatch):
+    monkeypatch.setattr(counting, "MOST_SAMPLES", 2)
+    machine, _ = started("di | halt")
+    machine.run_frames(1)
+    result = profile(machine, 8)
+    assert [load.number - result.first_frame for load in result.samples] == [0, 4]
+    assert result.worst_frame.number == result.first_frame

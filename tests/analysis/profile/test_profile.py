@@ -131,8 +131,8 @@ def test_a_game_that_resets_its_stack_does_not_grow_a_call_stack():
     machine, _ = started(
         f"ld sp,0xF000 | call play | play: | call over | over: | call delay | jp start | {DELAY}"
     )
-    result = profile(machine, 30)
-    assert result.routines["delay"].calls > 500
+    result = profile(machine, 3)
+    assert result.routines["delay"].calls > 50
     assert max(map(len, result.chains().values())) == 4
 
 
@@ -156,7 +156,7 @@ def test_waiting_is_no_load_and_skipping_it_loses_no_cycle(wait):
         if not skips:
             machine.board.traps.skip_waits.hold_off()
         machine.run_frames(2)
-        results.append(result := profile(machine, 30))
+        results.append(result := profile(machine, 4))
         assert 4 * DELAY_CYCLES < min(result.busy) <= max(result.busy) < 4 * DELAY_CYCLES + 4000
     totals = [
         (

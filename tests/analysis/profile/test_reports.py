@@ -109,3 +109,12 @@ def test_a_profile_and_its_budget_in_words():
         with pytest.raises(UsageError, match="from 0 to 1"):
             result.assert_frame_budget(share)
     assert list(report(profile(m, 0), 1)) == ["No frame was finished."]
+
+
+def test_percentiles_and_the_width_of_the_names_that_are_shown():
+    counted = made_up([False] * 101)
+    counted.frames, counted.load = 101, np.arange(101) / 100
+    counted.routines["draw"].name = "a_very_long_name"
+    assert next(report(counted, 1)).startswith("routine     calls")
+    summary = "least 0%, median 50%, mean 50%, 95th percentile 95%, most 100%."
+    assert f"\nShare of a frame used: {summary}" in report(counted, 1)

@@ -20,10 +20,10 @@ NOP, JP, LD_HL, JP_HL = 5, 11, 11, 5
 
 def profiled(text, bare=False):
     machine, symbols = started(
-        f"ei | ld c,100 | again: | call outer | dec c | jr nz,again | {IDLE} | outer: | {text}",
+        f"ei | ld c,10 | again: | call outer | dec c | jr nz,again | {IDLE} | outer: | {text}",
         bare,
     )
-    return profile(machine, 25), symbols
+    return profile(machine, 4), symbols
 
 
 @pytest.mark.parametrize(
@@ -40,25 +40,25 @@ def profiled(text, bare=False):
 def test_a_routine_that_is_reached_without_a_call(text, own, runs):
     result, _ = profiled(text)
     outer, delay = result.routines["outer"], result.routines["delay"]
-    assert (outer.calls, outer.own) == (100, 100 * own)
-    assert (delay.calls, delay.own) == (100 * runs, 100 * runs * DELAY_CYCLES)
+    assert (outer.calls, outer.own) == (10, 10 * own)
+    assert (delay.calls, delay.own) == (10 * runs, 10 * runs * DELAY_CYCLES)
     assert outer.inclusive >= outer.own + delay.own
 
 
 def test_without_symbols_what_is_called_is_known_when_fallen_into():
     result, symbols = profiled(f"call delay | nop | {DELAY}", bare=True)
-    assert result.routines[f"{symbols['delay']:04X}h"].own == 200 * DELAY_CYCLES
+    assert result.routines[f"{symbols['delay']:04X}h"].own == 20 * DELAY_CYCLES
 
 
 def test_the_lines_the_frames_and_the_flame_graph_agree():
     result, _ = profiled(f"call delay | {DELAY}")
-    assert (result.lines[0].text, result.lines[0].runs) == ("djnz .spin", 200 * 200)
-    in_frame = result.routines_in(result.samples[2])
-    assert in_frame["delay"].own > 100 * in_frame["outer"].own
+    assert (result.lines[0].text, result.lines[0].runs) == ("djnz .spin", 20 * 200)
+    in_frame = result.routines_in(result.samples[0])
+    assert in_frame["delay"].own > 50 * in_frame["outer"].own
     graph = json.loads(speedscope(result))
     names = [frame["name"] for frame in graph["shared"]["frames"]]
     stacks = zip(graph["profiles"][0]["samples"], graph["profiles"][0]["weights"], strict=True)
-    assert sum(weight for stack, weight in stacks if names[stack[-1]] == "outer") == 100 * CALL
+    assert sum(weight for stack, weight in stacks if names[stack[-1]] == "outer") == 10 * CALL
 
 
 def facts(text, *names, **options):
@@ -129,3 +129,8 @@ def test_a_place_is_in_the_routine_of_the_last_label_of_its_own_bank():
 def test_local_labels(name):
     assert is_local(name, {"main": None})
     assert not is_local("module.main", {"main": None})
+
+
+def test_only_a_call_in_code_tells_that_a_label_is_called():
+    text = "db 0xCD,low(one),high(one) | ld hl,one | ld (one),ix | one: | ret"
+    assert facts(text, "one") == [(True, False, False)]

@@ -142,3 +142,18 @@ def test_going_back_in_time_takes_no_cycles_away():
         cycles = result.cycles
         machine.restore(before)
     assert result.cycles == cycles
+
+
+def test_time_that_passes_outside_any_loop_is_waiting():
+    machine, _ = started("di | call late | halt | late: | ret")
+    machine.replace("late", lambda: None)  # which takes 11 cycles
+    found = {line.text: line for line in profile(machine, 1).lines}
+    assert [(found[text].runs, found[text].waiting) for text in ("di", "call late")] == [(1, 0), (1, 11)]
+
+
+def test_a_call_to_a_place_without_a_label_begins_a_routine():
+    machine, _ = started("di | call $+4 | halt | ret", bare=True)
+    assert [(r.name, r.own) for r in profile(machine, 1).routines.values()] == [
+        ("4010h", 28),
+        ("4015h", 11),
+    ]
