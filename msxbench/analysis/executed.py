@@ -41,7 +41,7 @@ class Executed:
 
     def registers(self, indices: NDArray[np.intp] | slice) -> Columns:
         """All the registers before some of the instructions, and last after them all."""
-        return Columns(self._columns.rows[indices])
+        return self._columns.take(indices)
 
 
 class Recording:

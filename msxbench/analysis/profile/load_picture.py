@@ -39,14 +39,10 @@ def _shares(profile: Profile) -> tuple[list[str], NDArray[np.float64], list[floa
     names = [name for name, _ in totals.most_common(len(COLORS))]
 
     def by_band(by_path: FrameWork) -> NDArray[np.float64]:
-        bands = dict.fromkeys(names, 0)
-        others = 0
+        bands = np.zeros(len(names) + 1)
         for path, cycles in by_path.items():
-            if parts.get(path) in bands:
-                bands[parts[path]] += cycles
-            else:
-                others += cycles
-        return np.array([*bands.values(), others], np.float64)
+            bands[names.index(parts[path]) if parts.get(path) in names else -1] += cycles
+        return bands
 
     shares = [by_band(load.by_path) / load.cycles for load in profile.samples]
     return [*names, "others"], np.array(shares), (by_band(work) / profile.cycles).tolist()

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from msxbench.analysis.kinds import CALL, DJNZ, HALT, PLAIN, REPEAT, TAKE_INTERRUPT, kind_of
 from msxbench.analysis.profile.callstack import CallPath, CallStack, CodePlace
 from msxbench.hardware.board import Board
-from msxbench.hardware.cpu.steps import SiteNumbers, Stepper
+from msxbench.hardware.cpu.steps import InstructionObserver, SiteNumbers
 from msxbench.hardware.cpu.waiting import is_work
 from msxbench.hardware.device import Pointer8, Pointer16
 from msxbench.isa import Instruction, decode, effects
@@ -71,7 +71,7 @@ class HeldRun:
         self.later: HeldRun = self
 
 
-class Tally(Stepper):
+class Tally(InstructionObserver):
     """`new_count` makes the `SiteCount` for a site's number. Call `add_up` before reading any."""
 
     def __init__(

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import BinaryIO
 
 from msxbench.hardware.board import Board
-from msxbench.hardware.cpu.steps import SiteNumbers, Stepper
+from msxbench.hardware.cpu.steps import InstructionObserver, SiteNumbers
 from msxbench.hardware.device import Pointer8, Pointer16
 from msxbench.hardware.video.chip import Vdp
 
@@ -18,7 +18,7 @@ _ZERO, _FIRST_DIGIT, _SECOND_DIGIT = ord("0"), ord("@"), ord("%")
 _DIGITS = b"0123456789ABCDEF"
 
 
-class Lines(Stepper):
+class LineWriter(InstructionObserver):
     """`wording` gives the middle of a site's line. All has been written after `close()`."""
 
     def __init__(

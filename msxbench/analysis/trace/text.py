@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from msxbench.analysis.sites import Site, Sites
-from msxbench.analysis.trace.lines import Lines
+from msxbench.analysis.trace.lines import LineWriter
 from msxbench.analysis.trace.vdp_notes import note_vdp
 from msxbench.files import is_abandoned
 from msxbench.machine import Machine
@@ -56,7 +56,7 @@ def trace(machine: Machine, frames: int, stream: BinaryIO) -> None:
     """
     wording, last = _Wording(machine), machine.frame + frames
     with (
-        Lines(machine.board, wording.sites, wording, stream) as lines,
+        LineWriter(machine.board, wording.sites, wording, stream) as lines,
         note_vdp(machine.board, lines.note),
         machine.system.on_frame_end.subscribe(lambda: is_abandoned(stream)),
     ):

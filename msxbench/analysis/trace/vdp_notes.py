@@ -13,7 +13,7 @@ _COMMANDS = b"STOP ? ? ? POINT PSET SRCH LINE LMMV LMMM LMCM LMMC HMMV HMMM YMMM
 
 
 def note_vdp(board: Board, note: Callable[[bytes, int, int], None]) -> Subscription:
-    """`note` is `Lines.note`."""
+    """`note` is `LineWriter.note`."""
     vdp = board.vdp
     digits = b"@@@@@" if vdp.v9938 else b"@@@@"
     writing, reading = b"VRAM write address=" + digits, b"VRAM read address=" + digits

@@ -50,8 +50,8 @@ class Columns:
         else:
             self[name][:] = values
 
-    def take(self, indices: NDArray[np.intp]) -> Columns:
-        return Columns(self.rows.take(indices, axis=0))
+    def take(self, indices: NDArray[np.intp] | slice) -> Columns:
+        return Columns(self.rows[indices])
 
     def snapshots(self) -> list[bytes]:
         snapshots: list[bytes] = self.rows.view(f"V{STATE_SIZE}").ravel().tolist()

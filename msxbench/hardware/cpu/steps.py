@@ -44,7 +44,7 @@ class SiteNumbers(Protocol):
     def number_of(self, bank: Bank, address: int, code: bytes) -> int: ...
 
 
-class Stepper:
+class InstructionObserver:
     """While it is open, each instruction is run singly, and first shown to `_instruction`.
 
     With `skip_waits`, loops that only wait are still skipped, and leave a gap in the time, unless
@@ -162,7 +162,7 @@ class Steps(NamedTuple):
     pagings: list[tuple[int, tuple[Bank, ...]]]  # from which row on; the first is row 0
 
 
-class Recorder(Stepper):
+class Recorder(InstructionObserver):
     """Keeps the registers before each instruction. Call `take()` often: a frame is 400 KB."""
 
     def __init__(self, board: Board, sites: SiteNumbers, skip_waits: bool) -> None:

@@ -148,7 +148,10 @@ def test_time_that_passes_outside_any_loop_is_waiting():
     machine, _ = started("di | call late | halt | late: | ret")
     machine.replace("late", lambda: None)  # which takes 11 cycles
     found = {line.text: line for line in profile(machine, 1).lines}
-    assert [(found[text].runs, found[text].waiting) for text in ("di", "call late")] == [(1, 0), (1, 11)]
+    assert [(found[text].runs, found[text].waiting) for text in ("di", "call late")] == [
+        (1, 0),
+        (1, 11),
+    ]
 
 
 def test_a_call_to_a_place_without_a_label_begins_a_routine():
