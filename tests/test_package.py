@@ -18,7 +18,11 @@ ROOT = Path(__file__).parent.parent
     ("words", "unwanted"),
     [
         (["build", "small.asm"], {"numpy", "pygame", "z80", "PIL"}),
-        (["run", "small.asm", "--headless", "--frames", "5"], {"numpy", "pygame"}),
+        pytest.param(
+            ["run", "small.asm", "--headless", "--frames", "5"],
+            {"numpy", "pygame"},
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 def test_a_command_imports_only_what_it_needs(tmp_path, words, unwanted):

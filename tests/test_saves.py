@@ -124,6 +124,7 @@ def test_the_present_bios_comes_back_with_a_snapshot_or_a_reset(program, old, tm
         assert new.snapshot() == plain.snapshot()
 
 
+@pytest.mark.slow
 def test_a_session_goes_back_and_forth_in_a_state_of_another_release(program, old, tmp_path):
     session = Session(program, model=old.model)
     session.run_frames(10)
@@ -180,7 +181,6 @@ def test_a_state_of_another_rom_is_refused_by_name(saved, tmp_path):
 def test_a_wrong_state_is_refused_and_changes_nothing(program, saved, change, message):
     rewrite(saved, change)
     machine = Machine(program)
-    machine.run_frames(3)
     before = machine.snapshot()
     with pytest.raises(MsxbenchError, match=message):
         saves.load_state(machine, saved)

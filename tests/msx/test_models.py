@@ -41,7 +41,9 @@ LAYOUTS = {
 }
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(
+    "layout", [pytest.param(x, marks=() if "0-2" in x else pytest.mark.slow) for x in LAYOUTS]
+)
 def test_the_bios_finds_its_way_in_each_layout(layout):
     model, primary, expanded, sub_rom = LAYOUTS[layout]
     m = machine(COUNTER, model=model)
@@ -137,6 +139,7 @@ def test_a_record_that_describes_no_machine_is_refused(model, message):
         machine(COUNTER, model=model)
 
 
+@pytest.mark.slow  # each takes a BIOS of its own
 @pytest.mark.parametrize("name", MODELS)
 def test_each_registered_record_describes_a_machine(name):
     assert machine(COUNTER, model=MODELS[name]).model == name

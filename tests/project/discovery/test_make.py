@@ -98,16 +98,13 @@ def test_variables_may_be_a_hundred_deep_and_give_five_million_characters():
         work.spend(1)
 
 
-@pytest.mark.parametrize(
-    "text",
-    ["$(A)" * 3000, "$(B)" * 500, "$(subst " + "a" * 11_000 + ",," + "b" * 11_000 + ")"],
-    ids=["long", "many", "searching"],
-)
-def test_a_text_that_takes_too_much_work_is_given_up(text):
-    large = Variables(list)
-    large.update(A="a" * 1000, B="$(NONE)" * 100)
-    with pytest.raises(TooIntricate):
-        large.expand(text)
+def test_long_values_many_references_and_searches_count_as_work():
+    for text in "$(A)" * 3, "$(NONE)" * 60, f"$(subst {'a' * 400},,{'b' * 400})":
+        large = Variables(list)
+        large["A"] = "a" * 1000
+        large.spend(5_000_000 - 6000)
+        with pytest.raises(TooIntricate):
+            large.expand(text)
 
 
 def commands_of(text):

@@ -116,6 +116,7 @@ def test_with_no_script_it_is_the_file_that_includes_the_others(write, tmp_path)
             "inc/part.asm": "  ret\n",
             "src/unused.asm": "  ld a,1\n",
             "tools/demo.asm": PLAIN,
+            ".git/HEAD": "",
         }
     )
     assert assemble(tmp_path).data == GAME_BYTES
