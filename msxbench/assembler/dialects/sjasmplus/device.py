@@ -201,7 +201,8 @@ def watch_slot(asm: Assembly) -> None:
         room = (slot + 1) * size - segment.stored_address
         over = len(asm.emitter.stream) - segment.start - room
         guard = device.guards.get((segment.device, slot))
-        if over < 0 or (guard and guard != "n" and not over) or slot >= len(model.pages):
+        is_past_memory = not guard and slot >= len(model.pages) - 1  # which has its own warning
+        if over < 0 or (guard and guard != "n" and not over) or is_past_memory:
             return
         following = segment.moved(room)._replace(start=segment.start + room)
         if guard == "n":
