@@ -27,6 +27,9 @@ from msxbench.errors import MsxbenchError, did_you_mean, short_path
 MAX_CELLS = 1024 * 1024  # of a layer
 MAX_OBJECTS = 16_384  # of a layer
 MAX_PROPERTIES = 256  # of an object
+_LONGEST_PATH = 1000  # characters, of the names of the groups around a layer
+_ZLIB_OR_GZIP = zlib.MAX_WBITS | 32
+_NEEDED_KEYS = {"name": "", "opacity": 1, "visible": True}  # by the library, in a JSON layer
 TILE_BITS = 0x0FFFFFFF  # of a cell; the others flip and turn the tile
 
 Node = Any  # an XML element or a JSON object: both have `get` and `items`, with the same names
@@ -85,7 +88,7 @@ def _layers(node: Node, folder: str = "") -> Iterator[tuple[str, str, Node]]:
         kind = child.tag if isinstance(child, Element) else child["type"]
         name = folder + child.get("name", "")
         if kind == "group":
-            yield from _layers(child, name[-1000:] + "/")
+            yield from _layers(child, name[-_LONGEST_PATH:] + "/")
         else:
             yield "layer" if kind == "tilelayer" else kind, name, child
 
@@ -190,7 +193,7 @@ class Map:
             raise self._error(message)
         if compression:  # it is tried with a limit first
             packed = base64.b64decode(data.text if is_xml else data["data"])
-            stream = zlib.decompressobj(zlib.MAX_WBITS | 32)
+            stream = zlib.decompressobj(_ZLIB_OR_GZIP)
             stream.decompress(packed, 4 * width * height + 1)
             if not stream.eof or stream.unused_data:
                 raise self._error(f"the layer's data is not {width}×{height} cells")
@@ -199,8 +202,8 @@ class Map:
         if is_xml:
             layer = xml_layer.parse(node, "utf-8")
         else:
-            # The library needs these keys, and takes any encoding for Base64.
-            usual: Any = {"name": "", "opacity": 1, "visible": True, **node, "chunks": None}
+            # The library takes any encoding for Base64.
+            usual: Any = {**_NEEDED_KEYS, **node, "chunks": None}
             usual["compression"] = compression
             usual["encoding"] = "base64" if node.get("encoding") == "base64" else None
             layer = json_layer.parse(usual, "utf-8")

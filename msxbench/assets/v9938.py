@@ -53,22 +53,16 @@ class PalettePicture(Picture):
     def __init__(self, path: str, data: bytes, shared: PalettePicture | None = None) -> None:
         super().__init__(path, data)
         self.pixels = _pixels(self)
-        self._indices = self._usable_indices()
+        self._indices = self.image.tobytes() if self.image.mode == "P" else b""
+        self._indexed = set(zip(self._indices, self.pixels, strict=False))
+        # The numbers of an indexed file are usable if they are below 16 and only 0 is transparent.
+        if any(index >= COLORS or (index and pixel == CLEAR) for index, pixel in self._indexed):
+            self._indexed = set()
         self._owner = shared or self
         self.palette: list[bytes] = shared.palette if shared else self._own_palette()
 
-    def _usable_indices(self) -> bytes | None:
-        """Those of an indexed file, if they are below 16 and only 0 is transparent."""
-        if self.image.mode != "P":
-            return None
-        indices = self.image.tobytes()
-        used = set(zip(indices, self.pixels, strict=True))
-        if any(index >= COLORS or (index and pixel == CLEAR) for index, pixel in used):
-            return None
-        return indices
-
     def _own_palette(self) -> list[bytes]:
-        if self._indices is not None:
+        if self._indexed:
             rgb = bytes(self.image.getpalette() or ())[: 3 * COLORS]
             return [rgb[at : at + 3] + b"\xff" for at in range(0, len(rgb), 3)]
         shades: dict[bytes, bytes] = {}  # by what the MSX2 makes of them
@@ -102,18 +96,16 @@ class PalettePicture(Picture):
 
     def _keeps_indices(self) -> bool:
         """Whether the file's own numbers mean the same colours in the palette."""
-        if self._indices is None:
-            return False
         levels = [*map(_levels, self.palette)]
-        return all(
+        return bool(self._indexed) and all(
             pixel == CLEAR or levels[index : index + 1] == [_levels(pixel)]
-            for index, pixel in set(zip(self._indices, self.pixels, strict=True))
+            for index, pixel in self._indexed
         )
 
     @cached_property
     def numbers(self) -> bytes:
         """The colour number of each pixel."""
-        if self._indices is not None and self._keeps_indices():
+        if self._keeps_indices():
             return self._indices
         order = [*range(len(self.palette))]
         if CLEAR in self.pixels:  # then what is drawn should show, as a sprite too

@@ -20,10 +20,12 @@ MAX_SIZE = 0x10000
 MAX_OFFSET = 255 * 128
 END_MARK = 256  # in place of an offset's high part
 
+_INVERTED = "10"  # the digits of an offset's high part
 _REVISION = b"1"  # of the search; part of the cache's key, so that all builds give the same bytes
 _WAYS = 8  # runs of literals that are followed at once, each after a copy from another offset
 _NEAREST = 4  # places of the next two bytes that are tried even if they are no longer than others
 _LONG = 128  # a copy of this length is taken without looking for others inside it
+_TRIES = 16  # after which a copy of that length ends the search
 _CACHED_FROM = 256  # less is packed about as quickly as it is read
 _CACHED_FILES = 1000
 _BITS = attrgetter("bits")
@@ -37,6 +39,9 @@ class _Block(NamedTuple):
     offset: int  # of the last copy so far
     is_copy: bool
     before: _Block | None
+
+
+_START = _Block(0, 0, 1, True, None)  # as if a copy from offset 1 had come before the data
 
 
 def _number_bits(number: int) -> int:
@@ -67,7 +72,7 @@ def _matches(data: bytes, at: int) -> Iterator[tuple[int, int]]:
         length = _match_length(data, at, at - found)
         yield at - found, length
         longest, tries = max(longest, length), tries + 1
-        if length >= _LONG and tries >= 4 * _NEAREST:
+        if length >= _LONG and tries >= _TRIES:
             return
 
 
@@ -85,12 +90,12 @@ def _cheapest_blocks(data: bytes) -> list[_Block]:
         if offset not in rivals or bits < rivals[offset].bits:
             rivals[offset] = _Block(bits, end, offset, True, before)
 
-    origins = [_Block(0, 0, 1, True, None)]  # the copies that literals are running on from
+    origins = [_START]  # the copies that literals are running on from
     at = 1
     while True:
         runs = sorted((_literals(origin, at) for origin in origins), key=_BITS)
         arrived = list(copies.pop(at, {}).values())
-        best = min(runs[:1] + arrived, key=_BITS)
+        best = min([runs[0], *arrived], key=_BITS)
         if at == len(data):
             break
         kept: dict[int, _Block] = {}
@@ -119,46 +124,44 @@ class _Writer:
 
     def __init__(self) -> None:
         self.data = bytearray()
-        self._at = 0
-        self._mask = 0
+        self._room: list[tuple[int, int]] = []  # the place and mask of each bit that is free
 
-    def bits(self, *bits: int) -> None:
+    def bits(self, bits: str) -> None:
         for bit in bits:
-            if not self._mask:
-                self._at, self._mask = len(self.data), 0x80
+            if not self._room:
+                self._room = [(len(self.data), 1 << shift) for shift in range(8)]
                 self.data.append(0)
-            if bit:
-                self.data[self._at] |= self._mask
-            self._mask >>= 1
+            at, mask = self._room.pop()
+            if bit == "1":
+                self.data[at] |= mask
 
 
-def _number(number: int, invert: int = 0) -> list[int]:
+def _number(number: int, digits: str = "01") -> str:
     """Interlaced Elias gamma: a 0 before each binary digit after the first, and a 1 to end."""
-    digits = [int(digit) ^ invert for digit in f"{number:b}"[1:]]
-    return [bit for digit in digits for bit in (0, digit)] + [1]
+    return "".join("0" + digits[int(digit)] for digit in f"{number:b}"[1:]) + "1"
 
 
 def compress(data: bytes) -> bytes:
     """From 1 to `MAX_SIZE` bytes, packed."""
     writer = _Writer()
-    previous = _Block(0, 0, 1, True, None)
+    previous = _START
     for block in _cheapest_blocks(data):
         length = block.end - previous.end
         if not block.is_copy:
             if previous.end:
-                writer.bits(0)
-            writer.bits(*_number(length))
+                writer.bits("0")
+            writer.bits(_number(length))
             writer.data += data[previous.end : block.end]
         elif block.offset == previous.offset and not previous.is_copy:
-            writer.bits(0, *_number(length))
+            writer.bits("0" + _number(length))
         else:
             high, low = divmod(block.offset - 1, 128)
-            first, *others = _number(length - 1)
-            writer.bits(1, *_number(high + 1, invert=1))
-            writer.data.append((127 - low) << 1 | first)
-            writer.bits(*others)
+            count = _number(length - 1)
+            writer.bits("1" + _number(high + 1, _INVERTED))
+            writer.data.append((127 - low) << 1 | int(count[0]))
+            writer.bits(count[1:])
         previous = block
-    writer.bits(1, *_number(END_MARK, invert=1))
+    writer.bits("1" + _number(END_MARK, _INVERTED))
     return bytes(writer.data)
 
 

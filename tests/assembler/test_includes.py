@@ -127,3 +127,23 @@ def test_a_linked_file_names_its_neighbours_from_where_the_link_is(top, dialect)
     )
     (top / "a").symlink_to(top / "lib/a")
     assert assemble("main.asm", dialect=dialect).data == b"\1"
+
+
+def test_angle_brackets_search_the_named_folders_before_the_files_own(top):
+    write(top, {"main.asm": ' incbin "x"\n incbin <x>', "x": "a", "lib/x": "b"})
+    assert assemble("main.asm", dialect="sjasmplus", include=["lib"]).data == b"ab"
+
+
+def test_a_name_in_the_wrong_case_must_agree_with_a_later_exact_one(top):
+    write(top, {"main.asm": ' incbin "x"', "X": "a", "lib/x": "b"})
+    if (top / "x").exists():
+        pytest.skip("this file system ignores letter case")
+    with pytest.raises(BuildError, match="write the name in the letter case of the right one"):
+        assemble("main.asm", dialect="sjasmplus", include=["lib"])
+
+
+def test_a_file_that_was_included_through_a_link_is_at_home_when_named_itself(top):
+    files = {"x": " db 1", "lib/x": " db 2", "lib/a": ' include "x"'}
+    write(top, {**files, "main.asm": ' include "a"\n include "lib/a"'})
+    (top / "a").symlink_to(top / "lib/a")
+    assert assemble("main.asm", dialect="sjasmplus").data == b"\1\2"

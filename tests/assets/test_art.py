@@ -18,6 +18,7 @@ INKS = {
     "r": (255, 0, 0, 255),
     "w": (255, 255, 255, 255),
 }
+ONE_COLOUR = "(1, 0) adds medium red to white, but a sprite has one colour on a black background"
 
 
 def picture(size, pixels, background="k"):
@@ -126,7 +127,7 @@ def test_a_screenshot_converts_to_tiles_that_look_the_same(folder, screen_2, pat
         ("tiles", {(9, 3): "w", (14, 3): "r"}, "(14, 3) adds medium red to black and white"),
         ("sprites", {(1, 1): "w", (2, 5): "r"}, "(2, 5) adds medium red to white"),
         ("overlays", {(0, 0): "w", (1, 0): "r", (9, 9): "b"}, "(9, 9) adds dark blue"),
-        ("sprites", {(0, 0): "w", (1, 0): "r"}, "(1, 0) adds medium red to white, but a sprite"),
+        ("sprites", {(0, 0): "w", (1, 0): "r"}, ONE_COLOUR),
         ("tiles", {(0, 0): ".", (1, 0): "w"}, "(2, 0) adds black to transparent and white, but"),
         ("tiles", {(5, 6): (0, 0, 0, 1)}, "(5, 6) is partly transparent"),
         ("tiles", {(5, 6): (0, 0, 0, 254)}, "(5, 6) is partly transparent"),
@@ -152,9 +153,16 @@ def test_sixteen_bit_gray_is_scaled_and_not_clipped(saved, level):
 
 def test_a_pixel_takes_the_colour_that_is_nearest_in_a_straight_line(saved):
     shades = [(0x21, 0xC8, 0x42), (0x3C, 0xC5, 0x48), (0x24, 0x24, 0xFF), (90, 90, 90), (0, 70, 0)]
+    shades.append((0xE6, 0xCE, 0x80))
     pixels = {(8 * n, 0): (*shade, 255) for n, shade in enumerate(shades)}
-    path = saved(picture((40, 8), pixels, "."))
-    assert list(convert(path, "small_sprite_colors")) == [2, 2, 4, 12, 1]
+    path = saved(picture((48, 8), pixels, "."))
+    assert list(convert(path, "small_sprite_colors")) == [2, 2, 4, 12, 1, 11]
+
+
+def test_each_of_the_usual_colours_is_itself(saved):
+    usual = "21c842 5edc78 5455ed 7d76fc d4524d 42ebf5 fc5554 ff7978 d4c154 e6ce80 21b03b c95bba"
+    pixels = {(8 * n, 0): (*bytes.fromhex(rgb), 255) for n, rgb in enumerate(usual.split())}
+    assert list(convert(saved(picture((96, 8), pixels)), "small_sprite_colors")) == [*range(2, 14)]
 
 
 def test_lines_that_differ_only_in_their_last_pixels_alpha_are_different(saved):

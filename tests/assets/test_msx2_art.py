@@ -96,6 +96,22 @@ def test_with_a_shared_palette_black_is_0_unless_something_is_transparent(draw):
     assert convert(draw((2, 1), [3, 1], palette=[RED] * 3 + [BLACK]), "screen5", shared) == b"\x31"
 
 
+def test_a_sprites_background_is_the_first_of_transparent_index_0_and_black(draw):
+    path = draw((16, 8), {8: 1, 9: 0, 24: 2}, palette=[GREEN, BLACK, RED])
+    assert convert(path, "small_line_sprites")[8:10] == b"\x80\x80"
+    Image.open(path).save(path, transparency=0)
+    shared = draw((1, 1), [0], "level.png", palette=[RED, BLACK, RED])
+    assert convert(path, "small_line_sprite_colors", shared)[16:18] == b"\1\2"
+    assert convert(path, "screen5", shared)[:5] == b"\0\0\0\0\x10"
+
+
+def test_a_transparent_pixel_keeps_a_files_numbers_in_a_shared_palette(draw):
+    shared = draw((1, 1), [0], "level.png", palette=[GREEN, RED, RED])
+    path = draw((2, 1), [0, 2], palette=[BLACK, RED, RED])
+    Image.open(path).save(path, transparency=0)
+    assert convert(path, "screen5", shared) == b"\x02"
+
+
 def test_an_overlay_has_its_lower_colour_first_and_mixes_a_third(draw):
     lines = [[2], [2, 1], [3, 1, 2], [6, 4, 2]]
     pixels = {16 * y + x: ink for y, line in enumerate(lines) for x, ink in enumerate(line)}
@@ -109,7 +125,7 @@ def test_an_overlay_has_its_lower_colour_first_and_mixes_a_third(draw):
     ("size", "pixels", "kind", "message"),
     [
         ((18, 1), [*SIXTEEN, RED, RED], "screen5", r"\(16, 0\) is #ff0000, the 17th"),
-        ((2, 1), [RED, (250, 0, 0, 255)], "palette", r"\(1, 0\) is #fa0000, and .* #ff0000"),
+        ((2, 1), [RED, (250, 0, 0, 255)], "palette", r"\(1, 0\) is #fa0000, and .* #ff0000$"),
         ((2, 2), {3: (1, 2, 3, 4)}, "screen8", r"\(1, 1\) is partly transparent"),
         ((1, 1), [(1, 2, 3, 1)], "screen8", "is partly transparent"),
         ((1, 1), [(1, 2, 3, 254)], "screen8", "is partly transparent"),

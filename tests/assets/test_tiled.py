@@ -91,6 +91,18 @@ def test_packed_data_is_expanded_no_further_than_one_byte_past_its_layer(more):
         assert refusal(found.tile_layer, "", 255) == "m.tmx: the layer's data is not 3×2 cells"
 
 
+def test_an_infinite_map_is_refused_in_json_too():
+    layers = [{"type": "tilelayer", "width": 1, "height": 1}]
+    found = opened(
+        json.dumps({"tilewidth": 8, "tileheight": 8, "infinite": True, "layers": layers})
+    )
+    assert refusal(found.tile_layer, "", 9) == "m.tmx is infinite; turn that off in Map Properties"
+
+
+def test_an_empty_layer_needs_no_tileset():
+    assert opened(layer(0), head="").tile_layer("", 9).tiles == [0]
+
+
 def test_a_layer_at_the_top_wins_over_one_of_its_name_in_a_group():
     found = opened(f'<group name="g"><group name="h">{layer(2)}</group></group>{layer(3)}')
     assert [found.tile_layer(name, 9).tiles for name in ("a", "g/h/a")] == [[2], [1]]

@@ -1,6 +1,7 @@
 """The packer, against a reader that is written from the format's description."""
 
 import random
+import zlib
 
 import pytest
 
@@ -126,15 +127,16 @@ def test_short_data_is_packed_within_a_hundredth_of_the_best():
 
 
 def test_the_search_gives_the_bytes_that_caches_of_its_revision_hold():
-    """The sizes are recorded. Changing them needs another `_REVISION`, or caches would differ."""
+    """The checksum is recorded. A change needs another `_REVISION`, or caches would differ."""
     pick = random.Random(3)
     words = [pick.randbytes(pick.choice([1, 2, 3, 5])) for _ in range(9)] + [bytes(128)]
     samples = [b"".join(pick.choices(words, k=120)), bytes(pick.choices(b"AB", k=400))]
     samples.append(bytes(pick.choices(range(9), k=500)))
+    samples.append(bytes(pick.choices(range(24), k=900)))
+    samples.append(b"".join(NOISE[: 128 + n] + bytes([n]) for n in range(19, -1, -1)) + NOISE)
     packed = [zx0.compress(data) for data in samples]
     assert [unpacked(each) for each in packed] == samples
-    sizes = [bits_of(blocks_of(each)) for each in packed]
-    assert (zx0._REVISION, sizes) == (b"1", [1482, 812, 2544])
+    assert (zx0._REVISION, zlib.crc32(b"".join(packed))) == (b"1", 3063207637)
 
 
 @pytest.mark.parametrize(("gap", "is_reached"), [(0, True), (1, False)])

@@ -45,18 +45,30 @@ def usage(build: Build) -> list[tuple[Region, int]]:
 
 def _banks(program: Program) -> _Spans:
     size, length = bank_size(program), len(program.data)
-    if length <= 0x10000 and size == 0x10000:
+    if size == 0x10000:
         regions = [Region("ROM", 0, max(length, 0x8000), 0)]
     else:
         regions = [Region(f"bank {at // size}", 0, size, at) for at in range(0, length, size)]
     spans: _Spans = {region: [] for region in regions}
+    for start, end in _filled(program):
+        for region in regions[start // size : (end - 1) // size + 1]:
+            low, high = region.position, region.position + region.size
+            spans[region].append((max(start, low), min(end, high)))
+    return spans
+
+
+def _filled(program: Program) -> list[list[int]]:
+    """The start and end of each run of code and data."""
+    runs: list[list[int]] = []
     for start, _, count, kind, _ in program.placed:
         is_blank = count >= 0x100 and len(set(program.data[start : start + count])) == 1
-        if kind in ("code", "data") and not is_blank:
-            for region in regions[start // size : (start + count - 1) // size + 1]:
-                end = min(start + count, region.position + region.size)
-                spans[region].append((max(start, region.position), end))
-    return spans
+        if kind not in ("code", "data") or is_blank:
+            continue
+        if runs and runs[-1][1] == start:
+            runs[-1][1] += count
+        else:
+            runs.append([start, start + count])
+    return runs
 
 
 def _covered(spans: Iterable[tuple[int, int]]) -> int:

@@ -99,7 +99,7 @@ def test_a_block_that_holds_its_own_size_settles(build, library):
     [
         (" pack zx0\n nop", ":1.*has no 'endpack'"),
         (" pack zx7\n nop\n endpack", ":1.*there is zx0"),
-        (" pack zx0\n endpack", ":1.*this one has 0"),
+        (" pack zx0\n endpack", ":1.*takes 1 to 65,535 bytes, but this one has 0"),
         (" pack zx0\n ds 65536\n endpack", ":1.*this one has 65,536"),
         (" pack zx0\n pack zx0\n nop\n endpack\n endpack", ":2.*inside another"),
         (" pack zx0\n nop\n ram\n ds 1\n endram\n endpack", ":3.*'ram' cannot stand inside"),
@@ -115,3 +115,11 @@ def test_mistakes(build, source, message):
 
 def test_a_macro_may_still_be_called_pack(build):
     assert build(" macro pack n\n db n\n endm\nx: pack 5\n").data == b"\5"
+
+
+@pytest.mark.parametrize(("changes", "size"), [(3, 4), (4, 5)])
+def test_a_block_is_padded_and_not_shrunk_after_four_changes(build, monkeypatch, changes, size):
+    sizes = iter([9, 8, 7, 5][-changes:])
+    monkeypatch.setattr(zx0, "packed", lambda _: b"\1" * next(sizes, 4))
+    data = build(" pack zx0\n db k\n endpack\nk equ 1").data
+    assert data == (b"\1" * 4).ljust(size, b"\0")

@@ -137,6 +137,19 @@ def test_a_programs_own_names_are_used_where_they_can_be():
     )
 
 
+def test_code_and_labels_count_from_the_start_of_their_stretch():
+    stretches = Stretch(0, 1, 0x4000), Stretch(1, 2, 0x8000)
+    more = {"placed": [placed(2, 0x8001, 1)], "labels": [Label("x", 0x8001, 2), Label("y", 0x4000)]}
+    assert text_of("0102c9", *stretches, **more) == "|org $4000|y:|db $01||org $8000|db $02|x:|ret|"
+    assert text_of("0102", labels=[Label("x", 0x4001, 0)]).startswith("x: equ $4001|")
+
+
+def test_the_first_instruction_after_a_header_has_no_label_inside():
+    assert text_of("01 c30100", Stretch(0, 4, 0, [1], 1)) == (
+        "|org $0000|db $01|code_0001:|jp code_0001|"
+    )
+
+
 def test_a_label_goes_to_the_bank_of_its_offset():
     banks = [Stretch(n, 1, 0x8000, name=f"bank{n}_") for n in range(2)]
     labels = [Label("one", 0x8000, 1), Label("zero", 0x8000, 0), Label("window", 0x8000)]
@@ -168,6 +181,12 @@ def banks_decoded(monkeypatch, limit, value):
 def test_banks_past_the_limit_of_lines_are_plain_hexadecimal(monkeypatch):
     counts = [banks_decoded(monkeypatch, "_MOST_LINES", most) for most in (3, 4, 9, 10)]
     assert counts == [0, 1, 2, 3]
+
+
+def test_no_bank_is_read_once_the_instructions_alone_pass_that_limit(monkeypatch):
+    monkeypatch.setattr(disassembly, "_MOST_LINES", 2)
+    banks = [Stretch(n, 1, 0, [0]) for n in range(5)]
+    assert len(disassembly._readings(Program(b"\xc9" * 5), banks)) == 3
 
 
 def test_room_is_kept_for_the_banks_that_are_left(monkeypatch):

@@ -124,6 +124,11 @@ def test_a_wrapped_rom_is_padded_and_its_labels_move_past_the_header(tmp_path):
     assert wrapped.labels[0].offset == 17
 
 
+def test_a_place_without_bytes_does_not_move_a_rom_in_intel_hex(tmp_path):
+    lines = written(intel_hex, tmp_path, " org 5¦ db 1", "rom", "sjasmplus").decode().split()
+    assert lines == [":0100050001F9", END]
+
+
 def test_a_rom_in_intel_hex_has_its_header_and_padding(tmp_path):
     build = build_of(last_pass(tmp_path, " org 4010h¦ db 7", "pasmo"), "rom")
     lines = intel_hex(build.assembly, build.image, build.program.data, "rom").decode().split()
@@ -137,6 +142,7 @@ def test_a_rom_in_intel_hex_has_its_header_and_padding(tmp_path):
         (" org 5¦ db 1¦ org 1¦ db 2", [":0100010002FC", ":0100050001F9"]),
         (" db 1,2,3¦ org 1¦ fpos 1¦ db 4", [":03000000010403F5"]),
         (" db 1¦ org 2¦ db 2¦ org 3¦ db 3", [":0100000001FE", ":020002000203F7"]),
+        (" db 1¦ org 5¦ db 2¦ org 9¦ db 3", [":0100000001FE", ":0100050002F8", ":0100090003F3"]),
         (" disp 9¦ db 1¦ ent¦ org 7", [":0100000001FE"]),
         (' device noslot64k¦ db 1,2¦ savebin "a",1,1', [":0100010002FC"]),
         (" org 0FFFFh¦ fpos 0FFFFh¦ db 1", [":01FFFF000100"]),

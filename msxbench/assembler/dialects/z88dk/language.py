@@ -227,8 +227,10 @@ class Z88dk(Dialect):
         return emit
 
     def parse_operand(self, text: str) -> Operand:
-        if text.startswith("[") and text.endswith("]") and "[" not in text[1:]:
-            return Operand("(n)", self.expressions[text], f"({text[1:-1]})")
+        if text.startswith("["):
+            rounded = text.replace("[", "(").replace("]", ")")
+            if self.inside_brackets(rounded) is not None:
+                return Operand("(n)", self.expressions[text], rounded)
         return super().parse_operand(text)
 
     def unquote(self, token: str) -> bytes:
