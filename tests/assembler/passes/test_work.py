@@ -4,6 +4,15 @@ A statement is 1 step, entering a block or a segment 3, and reading a line 4 and
 length. Each row has a source with an amount N, two such amounts, and how many steps lie between.
 """
 
+import sys
+
+import pytest
+
+from msxbench.assembler import limits
+from msxbench.assembler.dialects import dialect_named
+from msxbench.assembler.passes.assembly import Settings
+from msxbench.assembler.passes.settling import run_passes
+from msxbench.assembler.source.reading import Sources
 from tests.assembler import tables
 
 MAP = '§m: <map tilewidth="8" tileheight="8"><tileset firstgid="1"/>{}</map>'
@@ -54,3 +63,45 @@ def test_work_is_counted_by_its_size(tmp_path, monkeypatch):
 
     for dialect, source, small, large, expected in WORK:
         assert steps(dialect, source, large) - steps(dialect, source, small) == expected, source
+
+
+def first_error(source):
+    return next((each.message for each in tables.build("sjasmplus", source).diagnostics), "")
+
+
+def test_a_pass_may_take_exactly_its_limit_of_steps_and_each_message_costs_four(monkeypatch):
+    monkeypatch.setattr(limits, "STEPS_PER_PASS", 3 + 3 + 4 + 3)  # a file, a warning, a segment
+    assert "does not fit" in first_error(" db 256¦ org 0")
+    found = tables.build("sjasmplus", " db 256¦ org 0¦").diagnostics
+    assert found[-1].message.startswith("the source expands to more than 13 steps of work")
+
+
+def test_passes_stop_when_their_steps_together_pass_a_limit(monkeypatch):
+    monkeypatch.setattr(limits, "STEPS_PER_BUILD", 2 * (3 + 3))
+    assert first_error(" ds 1-x¦x:").startswith("this value has not settled after 3 passes")
+
+
+def test_instructions_count_towards_the_limit_of_bytes(monkeypatch):
+    monkeypatch.setattr(limits, "EMITTED_BYTES", 2)
+    assert first_error(" nop¦ nop¦ dup 1¦ edup") == ""
+    assert first_error(" nop¦ dw 0¦ dup 1¦ edup") == "the program grows to more than 2 bytes"
+
+
+@pytest.mark.parametrize(
+    ("head", "errors", "gives_up"),
+    [("", 2, False), ("", 3, True), (" ds k¦k equ 0¦", 5, False), (" ds k¦k equ 0¦", 6, True)],
+)
+def test_a_pass_gives_up_after_many_errors_but_later_if_it_guesses(
+    tmp_path, monkeypatch, head, errors, gives_up
+):
+    monkeypatch.setattr(limits, "ERRORS_WHILE_GUESSING", 3)
+    path, text = tmp_path / "a", (head + " foo¦" * errors).replace("¦", "\n")
+    asm = run_passes(Settings(path, patience=2), dialect_named("msxbench"), Sources({path: text}))
+    assert (asm.reports[-1].message == "there are too many errors to go on") == gives_up
+
+
+def test_a_long_chain_of_constants_is_an_error_and_no_traceback():
+    chain = "".join(f"k{n} equ k{n + 1}+1¦" for n in range(sys.getrecursionlimit()))
+    assert first_error(f"{chain}k{sys.getrecursionlimit()} equ 0") == (
+        "this value depends on too long a chain of others"
+    )
