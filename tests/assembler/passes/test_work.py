@@ -95,8 +95,8 @@ def test_a_pass_gives_up_after_many_errors_but_later_if_it_guesses(
     tmp_path, monkeypatch, head, errors, gives_up
 ):
     monkeypatch.setattr(limits, "ERRORS_WHILE_GUESSING", 3)
-    path, text = tmp_path / "a", (head + " foo¦" * errors).replace("¦", "\n")
-    asm = run_passes(Settings(path, patience=2), dialect_named("msxbench"), Sources({path: text}))
+    path, text = tmp_path / "a", (head + " ld q,q¦" * errors).replace("¦", "\n")
+    asm = run_passes(Settings(path, patience=2), dialect_named("pasmo"), Sources({path: text}))
     assert (asm.reports[-1].message == "there are too many errors to go on") == gives_up
 
 
