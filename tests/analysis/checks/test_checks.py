@@ -23,7 +23,7 @@ def findings(program, model="msx1", frames=7, machines=(), **options):
 
 
 def test_every_check_has_a_planted_mistake():
-    elsewhere = {"overrun", "wrong-bank", "contract"}  # in pointers/test_following.py
+    elsewhere = {"overrun", "wrong-bank", "contract"}  # in pointers/test_planted.py
     cases = [*CASES.values(), *interrupt_cases.CASES.values()]
     assert {case.name for case in cases} | elsewhere == set(NAMES)
 

@@ -9,7 +9,7 @@ from msxbench.analysis.checks.base import Check
 from msxbench.analysis.checks.findings import Finding, FindingKind
 from msxbench.analysis.checks.memory.inputs import UndeclaredInputs
 from msxbench.analysis.checks.memory.past import RecentPast
-from msxbench.analysis.checks.memory.rations import Rations, Site, site_at, watch_all
+from msxbench.analysis.checks.memory.rations import Budget, Rations, Site, site_at, watch_all
 from msxbench.analysis.checks.pointers.banks import WrongBanks
 from msxbench.contracts import ALTERNATES, Contract, contract_of
 from msxbench.hardware.cpu.registers import as_bits
@@ -24,6 +24,7 @@ SUSPECTS_SHARE = 16  # times the attention that any other gets
 PROVE_AFTER = 24  # calls, after which it pays to see whether any call can break the header
 FOLLOWED_CALLS = 2  # of each routine, to see which registers it takes
 LONGEST_SEARCH = 150_000  # cycles of a call in which the instruction to blame is looked for
+CALLS = Budget(income=1, savings=1000, allowance=32)
 DEEPEST = 64  # calls under way
 _ALTERNATES = mask_of(ALTERNATES)
 
@@ -74,7 +75,7 @@ class BrokenHeaders(Check):
         watch_all(board, entries, self._headers)
         self._returns = self.keep(board.watch.execute(self._return))
         self._watched: set[Site] = set()
-        self._rations = Rations([entries], income=1, savings=1000, allowance=32)
+        self._rations = Rations([entries], CALLS)
         if self._headers:
             self.keep(board.cpu.on_interrupt.subscribe(self._interrupt))
             self.keep(self.machine.system.on_call.subscribe(self._called))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from msxbench.hardware.board import Board
 from msxbench.hardware.memory.banks import BANK_MASK, Bank
@@ -29,18 +30,23 @@ def watch_all(board: Board, watch: MemoryWatch, sites: Iterable[Site]) -> None:
             watch.set_bank(board.chips[chip][number], mask)
 
 
-class Rations:
-    """Effort is counted, not timed, so every run finds the same.
+class Budget(NamedTuple):
+    """Nothing rests until `savings` are spent, and no place until it has spent its `allowance`.
 
-    Nothing rests until `savings` are spent, and no place until it has spent its own `allowance`.
     After that, all of them together get `income` for each frame.
     """
 
-    def __init__(
-        self, watches: list[MemoryWatch], income: int, savings: int, allowance: int
-    ) -> None:
+    income: int
+    savings: int
+    allowance: int
+
+
+class Rations:
+    """Effort is counted, not timed, so every run finds the same."""
+
+    def __init__(self, watches: list[MemoryWatch], budget: Budget) -> None:
         self._watches = watches
-        self._income, self._savings, self._allowance = income, savings, allowance
+        self._income, self._savings, self._allowance = budget
         self._spent: dict[Site, int] = defaultdict(int)
         self._resting: set[Site] = set()
         self._due: dict[int, list[Site]] = defaultdict(list)

@@ -2,7 +2,7 @@
 
 from msxbench.analysis.checks.base import Check
 from msxbench.analysis.checks.findings import Finding, FindingKind
-from msxbench.analysis.checks.memory.rations import Rations, Site, site_at, watch_all
+from msxbench.analysis.checks.memory.rations import Budget, Rations, Site, site_at, watch_all
 from msxbench.analysis.checks.pointers.origins import Target, origins_of
 from msxbench.isa import Instruction
 from msxbench.msx.memory import BANK_SIZE, PAGE_SIZE
@@ -15,8 +15,9 @@ WRONG_BANK = FindingKind(
     "a label is used while another bank or slot is there, or a bank that nothing chose",
     follows_damage=True,
 )
+USES = Budget(income=3, savings=2000, allowance=16)
 COMPARED = 64  # bytes of a label, to tell that what is there is a copy of it
-_USES = {
+_VERBS = {
     "read": "is read",
     "call": "is called",
     "jump": "is jumped to",
@@ -41,7 +42,7 @@ class WrongBanks(Check):
         self._interrupted = tuple(self._windows)  # as the last interrupt found them
         self.keep(board.cpu.on_interrupt.subscribe(self._interrupt))
         watch = self.keep(board.watch.execute(self._execute))
-        self._rations = Rations([watch], income=3, savings=2000, allowance=16)
+        self._rations = Rations([watch], USES)
         for placed, instruction, target in origins_of(self._program).uses:
             is_direct = instruction.target is not None or instruction.form.operands[-1] == "(nn)"
             if is_direct and self._may_be_away(placed, target):
@@ -164,7 +165,7 @@ class WrongBanks(Check):
         if use == "hook":
             mend = "keep the handler in a bank that is always there, or in RAM"
         name = f"{target.name}+{address - target.start}" if address > target.start else target.name
-        message = f"{name} ({address:04X}h) {_USES[use]} while {state}, so the CPU gets {instead}"
+        message = f"{name} ({address:04X}h) {_VERBS[use]} while {state}, so the CPU gets {instead}"
         finding = self.findings.add(WRONG_BANK, snapshot, message, group=group, mend=mend)
         self.findings.does_damage(finding)
         return finding

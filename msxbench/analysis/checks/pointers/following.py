@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from msxbench.analysis.checks.base import Check
 from msxbench.analysis.checks.findings import Finding, FindingKind
 from msxbench.analysis.checks.memory.past import RecentPast
-from msxbench.analysis.checks.memory.rations import Rations, Site, site_at, watch_all
+from msxbench.analysis.checks.memory.rations import Budget, Rations, Site, site_at, watch_all
 from msxbench.analysis.checks.pointers.banks import WrongBanks
 from msxbench.analysis.checks.pointers.guards import Guard, SecondLook
 from msxbench.analysis.checks.pointers.origins import Target, origins_of
@@ -28,6 +28,9 @@ OVERRUN = FindingKind(
     "an index, a loop or a copy leaves its table or variable",
     follows_damage=True,
 )
+CHASES = Budget(income=8, savings=10_000, allowance=100)  # in instructions
+GUARDS = Budget(income=10, savings=5000, allowance=64)
+FENCES = Budget(income=3, savings=3000, allowance=32)
 CHASE_EFFORT = 10  # what starting and ending one costs, in instructions
 LONG_LOOP = 16  # rounds, which may be more than one chase can follow
 LOOKS_AT_FIRST, FRAMES_A_LOOK = 12, 60  # how often it may look back
@@ -69,11 +72,11 @@ class Pointers(Check):
         self._meant: set[tuple[Site, Target]] = set()
         self._indexes: dict[tuple[Site, Target], Finding] = {}
         self._makers = self.keep(board.watch.execute(self._made))
-        self._chases = Rations([self._makers], income=8, savings=10_000, allowance=100)
+        self._chases = Rations([self._makers], CHASES)
         uses = self.keep(board.watch.execute(self._guard))
-        self._uses = Rations([uses], income=10, savings=5000, allowance=64)
+        self._uses = Rations([uses], GUARDS)
         ends = [self.keep(watch(self._fence)) for watch in (board.watch.read, board.watch.write)]
-        self._ends = Rations(ends, income=3, savings=3000, allowance=32)
+        self._ends = Rations(ends, FENCES)
         self.keep(system.on_call.subscribe(self._called))
         self.keep(self.findings.on_hang.subscribe(lambda: self._settle(lambda walk: True)))
         self.keep(board.slots.on_poke.subscribe(self._poked))

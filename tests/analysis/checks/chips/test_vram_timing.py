@@ -3,6 +3,7 @@
 import pytest
 
 from msxbench import Machine
+from msxbench.analysis.checks import Checker
 from msxbench.analysis.checks.chips.vram_timing import VramTiming
 from tests.analysis.checks.running import checker_of, holds, line_of
 from tests.analysis.mistakes import AT_VRAM, BURN, IDLE
@@ -98,3 +99,11 @@ def test_an_address_that_changes_too_soon_matters_only_on_a_tms9918():
         "the TMS9918 needs 27, or the byte goes astray",
     )
     assert found(text, 8, "msx2") == []
+
+
+def test_the_checks_of_the_chips_leave_the_shortcuts_on():
+    machine = machine_for("", "msx2")
+    ports = machine.board.ports
+    before = ports.inputs.watched | ports.outputs.watched
+    with Checker(machine):
+        assert ports.inputs.watched | ports.outputs.watched == before

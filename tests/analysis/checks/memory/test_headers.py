@@ -1,5 +1,7 @@
 """Routines are held to their headers while a program plays."""
 
+from functools import partial
+
 from msxbench.analysis.checks.memory.headers import BrokenHeaders
 from tests.analysis.checks.running import (
     checker_of,
@@ -126,3 +128,31 @@ def test_a_call_from_python_begins_afresh_and_clearing_finds_it_again():
             checker.clear()
             machine.call("outer")
             assert [(line_of(one), one.count) for one in checker.findings] == [("inc c", 1)]
+
+
+def test_a_place_of_return_is_watched_only_while_calls_come_back_there():
+    text = "di | ld b,2 | call step | back: | nop | djnz back | done: | jr $"
+    machine = machine_for(f"{text} || {STEP} | ret")
+    with checker_of(CHECKS, machine) as checker:
+        machine.run_until("done")
+        check, offset = part(checker, BrokenHeaders), machine.program.symbols["back"] - 0x4000
+        assert not check._watched and not check._returns.looks_at(
+            machine.board.slots.windows[2], offset
+        )
+
+
+def test_calls_that_never_return_are_forgotten():
+    def under_way(depth, then=list):
+        machine = machine_for(
+            f"di | ld a,{depth} | call step || {STEP} | dec a | jr z,$ | call step"
+        )
+        checker = checker_of(CHECKS, machine)
+        machine.advance(3, picture=False)
+        {
+            list: list,
+            "clear": checker.clear,
+            "call": partial(machine.system.on_call.emit, 0, 0, False),
+        }[then]()
+        return len(part(checker, BrokenHeaders)._under_way)
+
+    holds(under_way, {65: 65, 66: 1, (3, "clear"): 0, (3, "call"): 0})

@@ -2,7 +2,7 @@
 
 from types import SimpleNamespace
 
-from msxbench.analysis.checks.memory.rations import Rations, site_at, watch_all
+from msxbench.analysis.checks.memory.rations import Budget, Rations, site_at, watch_all
 from tests.analysis.checks.running import machine_for
 
 A, B = ("ram", 1), ("ram", 2)
@@ -13,7 +13,7 @@ def rationed(**amounts):
     watch = SimpleNamespace(
         add=lambda *site: watched.add(site), discard=lambda *site: watched.discard(site)
     )
-    return Rations([watch], **amounts), watched
+    return Rations([watch], Budget(**amounts)), watched
 
 
 def frames_until_back(rations, watched, site):

@@ -1,11 +1,14 @@
 """How far a stack may grow."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from msxbench import Machine
 from msxbench.analysis.checks.flow.halts import DeadHalts
 from msxbench.analysis.checks.memory.rom_writes import RomWrites
 from msxbench.analysis.checks.memory.stack import StackGrowth
+from msxbench.hardware.events import Event
 from tests.analysis.checks import running
 from tests.analysis.checks.running import (
     checker_of,
@@ -245,3 +248,46 @@ def test_a_program_in_ram_has_its_loads_of_sp_watched_too():
     text = "org 0xC000-7 | db 0xFE | dw start,last,start | start: | di | ld sp,0xF381 | push hl"
     program = build(lines(f"{text} | jr $ | last: | nop"))
     assert messages(program, 8) == ["the stack is at F380h, in the BIOS work area"]
+
+
+def test_only_a_push_with_no_call_and_no_interrupt_fills_memory():
+    def count(code):
+        return len(running.found(CHECKS, f"{code} | jr $ || {AREA.format('area', 8)}"))
+
+    holds(count, {
+        f"di | ld sp,top | {pushes(5)} nop": 0, f"ei | nop | ld sp,top | {pushes(5)} nop": 1,
+        f"di | ld sp,top | call on | on: | {pushes(4)} nop": 1,
+    })  # fmt: skip
+
+
+def test_watches_are_taken_off_where_they_have_no_more_to_tell():
+    text = "di | ld (0xC0FF),a | ld sp,0xC100 | push af | pop af | push af | ld (0xC0FF),a"
+    machine = machine_for(f"{text} | ld (0xE000),sp | borrow: | ld sp,0xD000 | jr $")
+    with checker_of(CHECKS, machine) as checker:
+        machine.advance(3, picture=False)
+        stacks, windows = part(checker, StackGrowth), machine.board.slots.windows
+        assert [at for at in range(0xF0, 0x104) if stacks._guard.looks_at(windows[6], at)] == [
+            *range(0xF6, 0xFE)
+        ]
+        assert not stacks._suspect_reads.looks_at(windows[6], 0xFF)
+        assert not stacks._suspect_writes.looks_at(windows[6], 0xFF)
+        assert not stacks._loads.looks_at(windows[2], machine.program.symbols["borrow"] - 0x4000)
+
+
+def test_a_backtrace_ends_at_the_top_of_a_stack_that_the_program_has_set():
+    text = "call on | on: | pop hl | ld (0xD000),hl | ld sp,0xD000 | ld (5),a"
+    [finding] = running.found([StackGrowth, RomWrites], f"di | {text} | jr $")
+    assert len(finding.stack) == 1
+
+
+def test_code_that_a_drive_loads_has_its_loads_of_sp_watched():
+    machine = machine_for("")
+    machine.system.drive = SimpleNamespace(on_load=Event())
+    stacks = part(checker_of(CHECKS, machine), StackGrowth)
+    machine.memory[0xD000:0xD004] = b"\x31\0\xf9\x31"
+    machine.system.drive.on_load.emit("A.BIN", 0, 0xD000, 3)
+    bank = machine.board.slots.windows[6]
+    assert [at for at in range(0xFF0, 0x1010) if stacks._loads.looks_at(bank, at)] == [
+        0x1000,
+        0x1002,
+    ]

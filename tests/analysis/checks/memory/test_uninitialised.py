@@ -5,21 +5,18 @@ import pytest
 from msxbench import Machine
 from msxbench.analysis.checks.flow.runaway import Runaways
 from msxbench.analysis.checks.memory import uninitialised
-from msxbench.analysis.checks.memory.ram import UnwrittenRam
 from msxbench.analysis.checks.memory.rom_writes import RomWrites
 from msxbench.analysis.checks.memory.uninitialised import UninitialisedReads
-from msxbench.hardware.memory.banks import WATCH_READ
 from tests.analysis.checks.running import (
     checker_of,
     found,
     holds,
     line_of,
     machine_for,
-    part,
     without_files,
 )
 from tests.analysis.mistakes import BURN, IDLE, VARIABLES
-from tests.sources import build, cartridge, lines
+from tests.sources import cartridge, lines
 
 CHECKS = [Runaways, UninitialisedReads, RomWrites]
 
@@ -29,16 +26,6 @@ def checked(text):
     checker = checker_of(CHECKS, machine, stop=lambda finding: finding.is_fatal)
     machine.advance(3, picture=False)
     return machine, checker
-
-
-def test_the_bios_has_written_its_stack_and_its_work_area():
-    machine, checker = checked("di | jr $")
-    ram = next(check for check in checker.checks if type(check) is UnwrittenRam)
-    sp = machine.registers.sp
-    assert [ram.bits(at) for at in (sp - 128, sp - 1, sp, sp + 127)] == [0xFF, 0xFF, 0, 0]
-    assert not any(map(ram.bits, range(0xF380, 0x10000)))
-    machine.memory[0xDFFF:0xE001] = b"\xff\xff"
-    assert [ram.bits(at) for at in range(0xDFFE, 0xE002)] == [0xFF, 0, 0, 0xFF]
 
 
 @pytest.mark.parametrize(
@@ -215,46 +202,33 @@ def test_a_stray_write_just_after_a_pointer_is_fetched_is_put_down_to_that():
     holds(count, {"ld de,(pointer) | inc e": 1, "ld bc,(pointer) | inc c": 2})
 
 
-def test_which_bytes_are_unwritten_goes_into_a_snapshot():
-    machine, checker = checked("xor a | ld (0xC000),a | ld hl,0xC001 | set 0,(hl)")
-    ram = part(checker, UnwrittenRam)
-    state = ram.save()
-    assert (state["started"], sorted(state["banks"])) == (True, ["6", "7"])
-    assert state["banks"]["6"] == b"\0\xfe".ljust(0x2000, b"\xff")
-    assert [ram.was_written(at) for at in (0xC000, 0xC001, 0xC002)] == [True, False, False]
-    ram.load(None)
-    assert (ram.save(), ram.bits(0xC002)) == ({"started": False, "banks": {}}, 0)
-    assert not machine.board.slots.marks[0xC002] & WATCH_READ
-    ram.load(state)
-    assert ram.save() == state and machine.board.slots.marks[0xC002] & WATCH_READ
-
-
-def test_written_bytes_lose_their_watch_after_64_needless_calls():
-    def is_watched(turns, access):
-        machine, _ = checked(f"di | ld hl,0xC000 | ld (hl),a | {f'{access} | ' * turns} jr $")
-        return bool(machine.board.slots.marks[0xC000] & WATCH_READ)
-
-    holds(is_watched, {
-        (63, "ld a,(hl)"): True, (64, "ld a,(hl)"): False,
-        (63, "ld (hl),a"): True, (64, "ld (hl),a"): False,
-    })  # fmt: skip
-
-
 def test_garbage_that_is_stored_makes_a_written_byte_unwritten_again():
     forget = "ld (hl),a | " * 70
     text = f"ld hl,first | {forget} ld hl,counter | ld de,first | ldi | ld hl,first | inc (hl)"
     assert said(text) == [("counter (C010h), and its value is computed with", "inc (hl)", 1)]
 
 
-def test_what_python_or_a_loader_has_put_there_before_the_start_is_written():
-    machine = machine_for("di | jr $")
+def test_a_jump_through_garbage_is_blamed_for_a_later_crash_and_a_load_is_not():
+    def names(use):
+        text = f"ld hl,room | ld (hl),0xC3 | inc hl | ld (hl),0x20 | inc hl | ld (hl),0x41 | {use}"
+        rest = "org 0x4120 | ld b,99 | djnz $ | jp 0xD000 | ram 0xE0FF | room: | ds 3 | endram"
+        return [one.name for one in found(CHECKS, f"{text} || {rest} | {VARIABLES}")]
+
+    garbage_low = "ld h,0xE0 | ld a,(0xD100) | ld l,a"
+    holds(names, {
+        f"{garbage_low} | jp (hl)": ["uninitialised-read"],
+        f"{garbage_low} | ld a,(hl) | jp room": ["uninitialised-read", "runaway"],
+    })  # fmt: skip
+
+
+def test_a_chase_ends_with_its_finding_and_clearing_finds_a_read_again():
+    machine = machine_for("|| work: | ld hl,0xD000 | ld c,(hl) | ld a,c | inc a | inc c | ret")
     with checker_of(CHECKS, machine) as checker:
-        machine.memory[0xDFFF:0xE001] = b"\xff\xff"
-        machine.advance(3, picture=False)
-        ram = part(checker, UnwrittenRam)
-        assert [ram.bits(at) for at in range(0xDFFE, 0xE002)] == [0xFF, 0, 0, 0xFF]
-    text = "org 0xC000-7 | db 0xFE | dw start,last,start | start: | jr $ | last: | db 255"
-    machine = Machine(build(lines(text)))
-    with checker_of(CHECKS, machine) as checker:
-        machine.advance(8, picture=False)
-        assert [part(checker, UnwrittenRam).bits(at) for at in (0xC002, 0xC003)] == [0, 0xFF]
+        for _ in range(2):
+            checker.clear()
+            machine.call("work")
+            assert [(line_of(one), one.count) for one in checker.findings] == [("ld c,(hl)", 1)]
+        machine.board.cpu["pc"] = machine.program.symbols["work"]
+        machine.advance(cycle=machine.cycles + 20, picture=False)
+        assert machine.board.cpu.tracing.is_on
+    assert not machine.board.cpu.tracing.is_on

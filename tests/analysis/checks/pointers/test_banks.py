@@ -1,9 +1,12 @@
 """A label is used while something else is in its place."""
 
+from msxbench.analysis.checks.findings import Finding
 from msxbench.analysis.checks.flow.halts import DeadHalts
+from msxbench.analysis.checks.interrupts.sample import INTERRUPT_CLOBBER
 from msxbench.analysis.checks.pointers.banks import WrongBanks
 from msxbench.analysis.checks.pointers.following import Pointers
 from msxbench.analysis.checks.pointers.origins import origins_of
+from msxbench.program import Location
 from tests.analysis.checks.running import checker_of, found, holds, machine_for, part
 
 CHECKS = [WrongBanks, Pointers]
@@ -86,3 +89,36 @@ def test_a_handler_is_to_be_kept_where_it_always_is():
         CHECKS, f"ld a,0xC9 | ld (0x8003),a | inc a | ld (0x8003),a | {hook} || {HIGH}", 4
     )
     assert finding.mend == "keep the handler in a bank that is always there, or in RAM"
+
+
+def test_a_label_beside_its_user_needs_no_watch_and_a_busy_user_rests():
+    text = f"{PAGE_2} | {bank(5)} | ld de,2100 | again: | ld a,(tune) | ld a,(near) | dec de"
+    machine = machine_for(
+        f"di | {text} | ld a,d | or e | jr nz,again || near: | db 0 | {BANKS}", "ascii8"
+    )
+    with checker_of([WrongBanks], machine) as checker:
+        [banks] = checker.checks
+        assert [target.name for _, target in banks._uses.values()] == ["tune"]
+        machine.run_until("idle")
+        assert banks._rations._resting == set(banks._uses) and banks._rations._frames > 0
+
+
+def test_a_bank_that_a_blamed_handler_has_left_is_not_reported_again():
+    def count(before, has_clobber):
+        hook = "di | ld hl,tick | ld (0xFDA0),hl | ld a,0xC3 | ld (0xFD9F),a"
+        text = f"{PAGE_2} | {hook} | {bank(before)} | ei | halt | ld a,(tune)"
+        text += f" || tick: | {bank(4)} | ret"
+        machine = machine_for(f"{text} | {BANKS}", "ascii8")
+        with checker_of([WrongBanks], machine) as checker:
+            if has_clobber:
+                checker.take(Finding(INTERRUPT_CLOBBER, "", Location("ram", 0, 0), None, (), 0, 0))
+            machine.advance(4, picture=False)
+        return len(checker.findings) - has_clobber
+
+    holds(count, {(5, True): 0, (5, False): 1, (6, True): 1})
+
+
+def test_a_block_counts_as_read_up_to_its_tables_last_byte_and_a_write_does_not():
+    copy = f"{bank(4)} | ld hl,tune | ld de,0xC000 | ld bc,70 | ldir"
+    assert said(copy)[0][0].startswith("tune+63 (803Fh) is read")
+    assert said(f"{bank(4)} | ld hl,tune | ld (hl),a") == []

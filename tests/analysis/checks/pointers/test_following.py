@@ -1,300 +1,162 @@
-"""overrun, wrong-bank and contract. `{wrong / right}` is a mistake and its mend; `;!` is blamed."""
+"""What is made of each access by a pointer, and when it is reported."""
 
 import re
-import shutil
-from pathlib import Path
 
-import pytest
+from msxbench.analysis.checks.memory.past import RecentPast
+from msxbench.analysis.checks.pointers.following import Pointers
+from msxbench.analysis.checks.pointers.origins import origins_of
+from msxbench.analysis.checks.pointers.tags import Access, Tag, Way
+from tests.analysis.checks.running import checker_of, holds, machine_for, part
 
-from msxbench import Machine
-from msxbench.analysis.checks import Checker, check
-from msxbench.analysis.checks.memory import rations
-from tests.analysis.mistakes import IDLE
-from tests.sources import cartridge, lines
-
-RAM = """ram | before: | ds 1 | shots: | ds 8 | lives: | ds 1 | score: | ds 6 | pointer: | ds 2
-    tick: | ds 1 | foes: | .x: | ds 1 | .y: | ds 3 | ds 12 | level: | ds 1 | name: | ds 10
-    ball_x: | ds 8 | ball_y: | ds 8 | screen: | ds 768 | mode: | ds 1 | endram"""
-ROM = """speeds: | db 1,2,3,4 | colours: | db 9,8,7,6,5,4 | tables: | dw speeds,colours
-    add_a: | add a,l | ld l,a | ret nc | inc h | ret
-    align 256 | page: | ds 16,1 | rest: | ds 9,2"""
-CLEAR = "ld hl,0xC000 | ld de,0xC001 | ld bc,255 | ld (hl),0 | ldir"
-INDEX = "ld a,{8 / 7} | ld e,a | ld d,0"
-EACH_FRAME = "again: | ei | halt | ld hl,tick | inc (hl) | ld a,(hl)"
-PAGE_2 = "call 0x138 | and 0xCF | or 0x10 | call 0x13B"
-BANKS = "bank 4 | map: | ds 16,1 | draw: | ld a,4 | ret | bank 5 | tune: | ds 16,2 | play: | ret"
-HIGH = "org 0x8000 | high: | db 1,2,3 | far: | ret"
-
-OVERRUNS = {
-    "add hl": (
-        f"{INDEX} | ld hl,shots | add hl,de | ld (hl),1 ;!",
-        "at offset 8 it overwrites lives",
-    ),
-    "label added": (f"{INDEX} | ex de,hl | ld bc,shots | add hl,bc | inc (hl) ;!", "an index"),
-    "ix": ("ld a,{16 / 12} | ld c,a | ld b,0 | ld ix,foes | add ix,bc | ld (ix+1),a ;!", "name"),
-    "field": ("ld a,{16 / 12} | ld c,a | ld b,0 | ld hl,foes.y | add hl,bc | ld (hl),a ;!", "foes"),
-    "helper": ("ld a,{4 / 3} | ld hl,speeds | call add_a | ld a,(hl) ;!", "it reads colours"),
-    "by adc": (
-        "ld a,{4 / 3} | ld de,speeds | add a,e | ld e,a | adc a,d | sub e | ld d,a | ld a,(de) ;!",
-        "speeds, which has 4 bytes",
-    ),
-    "aligned": ("ld a,{16 / 15} | ld h,page>>8 | ld l,a | ld a,(hl) ;!", "it reads rest"),
-    "stack": (
-        f"{INDEX} | ld hl,shots | push hl | ld hl,0 | pop iy | add iy,de | ld (iy+0),a ;!",
-        "shots",
-    ),
-    "exx": (f"ld hl,shots | exx | ld hl,0 | exx | {INDEX} | add hl,de | ld (hl),a ;!", "shots"),
-    "memory": (
-        f"ld hl,shots | ld (pointer),hl | ld hl,0 | ei | halt | {INDEX} | ld hl,(pointer)"
-        "| add hl,de | ld (hl),a ;!",
-        "shots",
-    ),
-    "table of pointers": (
-        "ld hl,tables | ld e,(hl) | inc hl | ld d,(hl) | ex de,hl | ld a,{4 / 3} | call add_a"
-        "| ld a,(hl) ;!",
-        "of speeds",
-    ),
-    "from 1": (
-        "ld a,{0 / 1} | ld hl,shots-1 | call add_a | ld (hl),a ;!",
-        "before the start of shots, which has 8 bytes: at offset -1 it overwrites before",
-    ),
-    "related": (f"{INDEX} | ld hl,ball_x | add hl,de | ld (hl),1 ;!", "overwrites ball_y"),
-    "into code": ("ld a,{4 / 2} | ld hl,tables | call add_a | ld a,(hl) ;!", "the code at add_a"),
-    "loop": ("ld hl,shots | ld b,{9 / 8} | l1: | ld (hl),0 ;! | inc hl | djnz l1", "a loop"),
-    "loop down": ("ld hl,shots+7 | ld b,{9 / 8} | l1: | ld (hl),0 ;! | dec hl | djnz l1", "-1"),
-    "long loop": (
-        "ld hl,screen | ld bc,{769 / 768} | l1: | ld (hl),1 ;! | inc hl | dec bc | ld a,b | or c"
-        "| jr nz,l1",
-        "at offset 768 it overwrites mode",
-    ),
-    "halting loop": (
-        "ld hl,shots | ld b,{9 / 8} | l1: | ei | halt | ld (hl),0 ;! | inc hl | djnz l1",
-        "offset 8",
-    ),
-    "jump table": (
-        "ld a,{2 / 0} | ld hl,l1 | call add_a | ld e,(hl) ;! | inc hl | ld d,(hl) | ex de,hl"
-        "| jp (hl) | l1: | dw idle | other: | dw 0",
-        "it reads other",
-    ),
-    "records": (
-        "ld ix,foes | ld de,4 | ld b,{5 / 4} | l1: | ld (ix+0),b ;! | add ix,de | djnz l1",
-        "at offset 16 it overwrites level",
-    ),
-    "fill": ("ld hl,shots | ld de,shots+1 | ld bc,{8 / 7} | ldir ;!", "a copy"),
-    "copy": (
-        "ld hl,page | ld de,shots | ld bc,{12 / 8} | ldir ;!",
-        "offset 11 it overwrites score+2",
-    ),
-    "LDIRVM": ("ld hl,speeds | ld de,0 | ld bc,{5 / 4} | call 0x5C ;!", "reads colours"),
-    "LDIRMV": ("ld hl,0 | ld de,shots | ld bc,{9 / 8} | call 0x59 ;!", "overwrites lives"),
-    "otir": ("ld hl,shots | ld bc,{0x92F / 0x82F} | otir ;!", "reads lives"),
-    "ring": (
-        f"ld hl,shots | ld (pointer),hl | {EACH_FRAME} | ld hl,(pointer) | ld (hl),a ;! | inc hl"
-        "| ld (pointer),hl | cp {9 / 8} | jr c,again",
-        "offset 8",
-    ),
-    "index, late": (
-        f"{EACH_FRAME} | cp 20 | ld a,3 | jr nz,l1 | ld a,{{8 / 7}} | l1: | ld hl,shots"
-        "| call add_a | ld (hl),a ;! | jr again",
-        "offset 8",
-    ),
-    "loop, late": (
-        f"{EACH_FRAME} | cp 20 | ld b,6 | jr nz,l1 | ld b,{{9 / 8}} | l1: | ld hl,shots"
-        "| l2: | ld (hl),0 ;! | inc hl | djnz l2 | jr again",
-        "offset 8",
-    ),
-    "copy, late": (
-        f"{EACH_FRAME} | cp 20 | ld bc,6 | jr nz,l1 | ld c,{{9 / 8}} | l1: | ld de,shots"
-        "| ld hl,0 | ldir ;! | jr again",
-        "offset 8",
-    ),
-}
-MEANT = {
-    "overlapping tables": "ld a,12 | ld hl,sin_table | call add_a | ld a,(hl) | jr idle"
-    "| sin_table: | ds 4,1 | cos_table: | ds 16,2",
-    "numbered records": "ld a,4 | ld hl,wall1 | call add_a | ld a,(hl) | jr idle"
-    "| wall1: | ds 4,1 | wall2: | ds 4,2",
-    "one to the next": "ld hl,shots+7 | ld (hl),0 | inc hl | ld (hl),0",
-    "a constant": "ld hl,shots | ld de,8 | add hl,de | ld (hl),0",
-    "from a single value": "ld hl,before | ld b,12 | l1: | ld (hl),0 | inc hl | djnz l1",
-    "a block": "ld hl,shots | ld de,shots+1 | ld bc,14 | ldir",
-    "counted by labels": "ld hl,0 | ld de,shots | ld bc,score-shots | ldir",
-    "twins": "ld hl,ball_x | ld b,16 | l1: | ld (hl),0 | inc hl | djnz l1",
-    "reading ahead": "ld hl,speeds | ld b,4 | l1: | inc hl | ld a,(hl) | djnz l1",
-    "a pointer reused": "ld hl,shots | ld (hl),0 | ld hl,0xC009 | ld a,1 | call add_a | ld (hl),a",
-}
-WRONG_BANKS = {
-    "read": ("ld a,{4 / 5} | ld (0x7000),a | ld a,(tune) ;!", "ascii8", "gets map instead"),
-    "call": ("ld a,{5 / 4} | ld (0x7000),a | call draw ;!", "ascii8", "draw (8010h) is called"),
-    "jp (hl)": (
-        "ld a,{4 / 5} | ld (0x7000),a | ld hl,idle | push hl | ld hl,play | jp (hl) ;!",
-        "ascii8",
-        "is jumped to while bank 4 is at 8000h, not its own bank 5",
-    ),
-    "switched under a pointer": (
-        "ld a,5 | ld (0x7000),a | ld hl,tune| ld a,{4 / 5} | ld (0x7000),a | inc hl | ld a,(hl) ;!",
-        "ascii8",
-        "tune+1 (8001h) is read",
-    ),
-    "LDIRVM": (
-        "ld a,{4 / 5} | ld (0x7000),a | ld hl,tune | ld de,0 | ld bc,16 | call 0x5C ;!",
-        "ascii8",
-        "is read",
-    ),
-    "not chosen": ("{nop / ld (0xA000),a} | ld a,(0xA100) ;!", "konami", "nothing has chosen"),
-    "not chosen, SCC": ("{nop / ld (0x9000),a} | ld a,(0x8100) ;!", "konami-scc", "at 8000h"),
-}
-STEP = "; in: a | ; clobbers: af | step:"
-CONTRACTS = {
-    "an input": (
-        f"call step | {IDLE} | {STEP} | ld a,{{c / 1}} | ld (lives),a ;! | ret",
-        "step uses c,",
-    ),
-    "a register": (f"call step | {IDLE} | {STEP} | {{inc c / inc a}} ;! | ret", "step changes c,"),
-    "in a callee": (
-        f"call step | {IDLE} | {STEP} | call l1 | ret | l1: | {{inc ix / nop}} ;! | ret",
-        "ixl",
-    ),
-    "after it was restored": (
-        f"call step | {IDLE} | {STEP} | push bc | inc b | pop bc | {{dec b / nop}} ;! | ret",
-        "changes b,",
-    ),
-    "late": (
-        f"{EACH_FRAME} | call step | jr again | {STEP} | cp 20 | ret nz | {{inc e / nop}} ;! | ret",
-        "changes e,",
-    ),
-}
+INDEX, LOOP, FIXED = Way.INDEX, Way.LOOP, Way.FIXED
+DATA = """jumps: | dw idle,idle | sines: | db 1,2,3,4 | colours: | db 5,6,7,8
+    ram | shots: | ds 8 | map: | ds 30 | ball_x: | ds 8 | ball_y: | ds 8 | one: | ds 1 | two: | ds 2
+    endram"""
+MADE = "cartridge", 0x10
 
 
-def twins(text):
-    return [re.sub(r"\{(.*?) / (.*?)\}", rf"\{side}", text) for side in (1, 2)]
+class Told:
+    """The check is told of accesses by a `ld a,(hl)` at 4010h, or by one before `djnz` at 4011h."""
+
+    def __init__(self, text="ld a,(hl) | ld a,(hl) | djnz $", **options):
+        self.machine = machine_for(f"{text} || work: | ret | {DATA}")
+        self.checker = checker_of([Pointers], self.machine, **options)
+        self.machine.run_until(0x4010)
+        self.check = part(self.checker, Pointers)
+        self.findings = self.check.findings
+
+    def tag(self, name="shots", way=LOOP, **more):
+        return Tag(origins_of(self.machine.program).target(name), MADE, way, **more)
+
+    def access(self, offset, way=LOOP, kind="write", name="shots", pc=0x4010, length=0, **more):
+        tag = self.tag(name, way, **more)
+        self.check._accessed(Access(tag, pc, tag.target.start + offset, kind, length))
+        return self
+
+    def offsets(self):
+        return [int(re.search(r"offset (-?\d+)", one.message)[1]) for one in self.checker.findings]
+
+    def next_frames(self, count=1):
+        self.machine.board.vdp.frame += count
+        self.check.end_of_frame()
+        return self
 
 
-def program(text, mapper="plain", more=""):
-    ending = "" if "idle:" in text else IDLE
-    return cartridge(lines(f"{CLEAR} | {text} | {ending} | {ROM} | {RAM} | {more}"), mapper)
+def test_an_index_or_a_ring_is_reported_at_once_and_a_loop_when_it_has_ended():
+    ring = {"fetched_at": MADE}
+    for access, at_once, later in [
+        ({"offset": 8, "way": INDEX}, [8], [8]),
+        ({"offset": 8}, [], [8]),
+        ({"offset": 8, **ring}, [8], [8]),
+        ({"offset": 9, **ring}, [], [9]),
+        ({"offset": 8, "kind": "read", **ring}, [], [8]),
+        ({"offset": 8, "length": 9, **ring}, [], [8]),
+        ({"offset": 8, "kind": "read", "pc": 0x4011}, [], []),  # for a round that does not come
+        ({"offset": 9, "kind": "read", "pc": 0x4011}, [], [9]),
+        ({"offset": 8, "pc": 0x4011}, [], [8]),
+    ]:
+        told = Told().access(**access)
+        assert (told.offsets(), told.next_frames().offsets()) == (at_once, later), access
 
 
-def findings(target, interrupts=("freeze", "interrupt-race", "interrupt-clobber"), **options):
-    machine = Machine(target, **options)
-    with Checker(machine, ignore=["vram-too-fast", *interrupts]) as checker:
-        machine.advance(26, picture=False)
-    return checker.findings
+def test_a_loop_is_judged_by_its_farthest_access():
+    assert Told().access(8).access(10).access(9).next_frames().offsets() == [10]
+    assert Told().access(8).access(0).offsets() == [8]  # it has begun again
+    assert Told().access(8).access(0, kind="read").offsets() == []
+    told = Told().access(8)
+    told.findings.on_hang.emit()
+    assert told.offsets() == [8]
 
 
-def assert_found(name, text, words, **options):
-    wrong, right = twins(text)
-    (finding,) = findings(program(wrong, **options))
-    assert (finding.name, finding.is_note) == (name, False)
-    assert finding.span.text.endswith(";!")
-    assert words in finding.message
-    assert finding.mend
-    assert findings(program(right, **options)) == []
+def test_a_pointer_in_a_variable_has_ended_its_walk_after_20_frames():
+    told = Told().access(8)
+    told.check._tracker.kept[0xC100] = told.tag(), 0
+    assert told.next_frames(5).access(8).next_frames(15).offsets() == []
+    assert told.next_frames().offsets() == [8]
 
 
-@pytest.mark.parametrize("case", OVERRUNS)
-def test_an_overrun_is_found_and_its_mended_twin_is_clean(case):
-    assert_found("overrun", *OVERRUNS[case])
+def test_a_pointer_that_has_left_on_purpose_once_is_left_alone():
+    def later(*first, **more):
+        return Told().access(*first, **more).access(8, INDEX).offsets()
+
+    assert [later(8, FIXED), later(7, FIXED), later(8, FIXED, "jump")] == [[], [8], [8]]
+    assert later(2000, INDEX) == []
 
 
-@pytest.mark.parametrize("case", ["index, late", "loop, late", "copy, late"])
-def test_an_overrun_is_found_while_its_pointer_is_not_being_followed(case, monkeypatch):
-    spend = rations.Rations.spend
+def test_an_index_that_goes_on_into_a_relative_becomes_a_note():
+    def after(*offsets, name="ball_x"):
+        told = Told()
+        for offset in offsets:
+            told.access(offset, INDEX, "read", name)
+        return [(finding.is_note, finding.count) for finding in told.checker.findings]
 
-    def spend_dearly(self, site, effort=1):
-        spend(self, site, effort if effort == 1 else 100_000)
-
-    monkeypatch.setattr(rations.Rations, "spend", spend_dearly)
-    assert_found("overrun", *OVERRUNS[case])
-
-
-@pytest.mark.parametrize("case", MEANT)
-def test_walking_over_labels_on_purpose_is_no_overrun(case):
-    assert findings(program(MEANT[case])) == []
-
-
-def test_an_overrun_is_found_in_a_call_from_python():
-    wrong, _ = twins(OVERRUNS["loop"][0])
-    machine = Machine(program(f"{IDLE} | clear: | {wrong} | ret"))
-    with Checker(machine) as checker:
-        machine.call("clear")
-    assert [finding.name for finding in checker.findings] == ["overrun"]
-
-
-def test_a_snapshot_keeps_the_labels_of_pointers_in_memory():
-    built = program(twins(OVERRUNS["ring"][0])[0])
-    first, second = Machine(built), Machine(built)
-    with Checker(first), Checker(second, ignore="freeze") as checker:
-        first.advance(6, picture=False)
-        second.restore(first.snapshot())
-        second.advance(20, picture=False)
-    assert [finding.name for finding in checker.findings] == ["overrun"]
-
-
-@pytest.mark.parametrize("case", WRONG_BANKS)
-def test_a_wrong_bank_is_found_and_its_mended_twin_is_clean(case):
-    text, mapper, words = WRONG_BANKS[case]
-    assert_found("wrong-bank", f"{PAGE_2} | {text}", words, mapper=mapper, more=BANKS)
-
-
-@pytest.mark.parametrize("use", ["ld a,(high) ;!", "ld hl,high | ld a,(hl) ;!", "call far ;!"])
-def test_page_2_of_a_plain_rom_must_be_enabled(use):
-    text = f"call 0x138 | and 0xCF | or {{0x30 / 0x10}} | call 0x13B | {use}"
-    assert_found("wrong-bank", text, "RAM is in page 2, not the cartridge", more=HIGH)
-
-
-def test_a_bank_that_nothing_chose_is_found_with_no_source():
-    built = program(f"{PAGE_2} | ld a,(0xA100)", "konami", BANKS)
-    assert [finding.name for finding in findings(built.data, mapper="konami")] == ["wrong-bank"]
-
-
-@pytest.mark.parametrize("case", CONTRACTS)
-def test_a_broken_header_is_found_and_its_mended_twin_is_clean(case):
-    assert_found("contract", *CONTRACTS[case])
-
-
-def test_a_jump_through_an_unwritten_pointer_is_one_finding():
-    text = f"ld hl,(pointer) | ld b,60 | l1: | djnz l1 | jp (hl) | {RAM}"
-    assert [finding.name for finding in findings(cartridge(lines(text)))] == ["uninitialised-read"]
-
-
-def test_a_write_into_padding_is_not_named_after_a_far_label():
-    (finding,) = findings(program("ld (0x7123),a", more=HIGH))
-    assert finding.message == "the write to 7123h is lost, as that is in the cartridge's ROM"
-
-
-def test_the_first_instruction_of_a_program_is_checked_too():
-    (finding,) = findings(cartridge(lines(f"call far | {IDLE} | {HIGH}")))
-    assert finding.message.startswith("far (8003h) is called while ")
-
-
-def test_a_hook_into_a_bank_that_is_paged_out_is_a_wrong_bank():
-    text = f"""{PAGE_2} | ld a,4 | ld (0x7000),a | di | ld hl,tick_hook
-        ld (0xFDA0),hl | ld a,0xC3 | ld (0xFD9F),a | ei | halt | ld a,{{5 / 4}} | ld (0x7000),a"""
-    banks = "bank 4 | nop | tick_hook: | ret | bank 5 | other: | nop | nop | ret"
-    wrong, right = (program(one, "ascii8", banks) for one in twins(text))
-    (finding,) = findings(wrong)
-    assert finding.message.startswith("tick_hook (8001h) is called by an interrupt while bank 5 is")
-    assert findings(right) == []
-
-
-def test_a_loop_that_is_one_too_long_is_found_in_the_shooter(tmp_path):
-    game = shutil.copytree(
-        Path(__file__).parents[4] / "asm" / "games" / "shooter", tmp_path / "shooter"
+    holds(
+        after, {8: [(False, 1)], (8, 9): [(False, 2)], (8, 12): [(True, 2)], (12, 8): [(True, 2)]}
     )
-    source = game / "bullets.asm"
-    source.write_text(source.read_text().replace("ld b,MAX_BULLETS\n", "ld b,MAX_BULLETS+1\n"))
-    (finding,) = check(Machine(game), frames=200, machines=()).errors
-    assert finding.message.startswith("a loop goes past the end of bullets, which has 30 bytes")
+    assert after(8, 46, name="shots") == [(False, 2)]
 
 
-@pytest.mark.slow
-@pytest.mark.needs("sdcc")
-@pytest.mark.parametrize(("last", "names"), [(7, []), (8, ["overrun"])])
-def test_an_index_past_an_array_of_c(tmp_path, last, names):
-    source = tmp_path / "main.c"
-    source.write_text(
-        "unsigned char shots[8], lives, n;\n"
-        f"void main(void) {{ for (;;) for (n = 0; n <= {last}; n++) shots[n] = 1; }}\n"
-    )
-    assert [finding.name for finding in findings(source)] == names
+def test_an_overrun_does_damage_or_gives_a_bad_pointer():
+    def effect(*accesses):
+        told = Told()
+        for access in accesses:
+            told.findings.forget_damage()
+            told.access(*access).next_frames(0)
+        return bool(told.findings.damage), bool(told.findings._bad_pointer)
+
+    write = 8, INDEX
+    assert (effect(write), effect(write, write)) == ((True, False), (False, True))
+    assert effect((8, INDEX, "read")) == (False, True)
+    assert effect((4, INDEX, "read", "jumps")) == (True, False)
+    assert effect((46, INDEX, "read")) == (False, False)  # a note
+
+
+def test_a_loop_that_is_one_too_long_is_no_result_of_earlier_damage():
+    def count(*access):
+        told = Told().access(30, INDEX, name="map")
+        told.machine.board.cpu["pc"] = 0x4011
+        return len(told.access(*access).next_frames(0).offsets())
+
+    holds(count, {8: 2, 9: 1, (8, INDEX): 1})
+
+
+def test_clearing_forgets_the_walks_and_indexes_and_a_state_has_only_sound_pointers():
+    told = Told().access(8).access(8, INDEX, name="ball_x")
+    told.check._tracker.start()
+    told.checker.clear()
+    assert not told.check._tracker.is_chasing
+    assert told.next_frames().access(12, INDEX, name="ball_x").offsets() == [12]
+
+    def row(address, name="shots", stride=1):
+        return [address, 0xC001, name, "cartridge", 0x10, 1, stride, 0x4011]
+
+    told.access(8).check._tracker.kept[5] = told.tag(), 0
+    sound = [row(0), row(0xFFFF)]
+    told.check.load({"kept": [*sound, row(-1), row(0x10000), row(1, "gone"), row(2, stride=0)]})
+    assert (told.check.save(), told.next_frames(3).offsets()) == ({"kept": sound}, [12])
+
+
+def test_what_python_writes_or_calls_ends_a_pointer():
+    told = Told()
+    kept = told.check._tracker.kept
+    kept |= dict.fromkeys(range(0xC0FF, 0xC104), (told.tag(), 0))
+    told.machine.memory[0xC100:0xC102] = b"ab"
+    assert list(kept) == [0xC0FF, 0xC103]
+    told.access(8).check._tracker.adopt("hl", told.tag())
+    kept.clear()
+    looks = told.check._looks
+    told.machine.system.on_call.emit("work", 1, False)
+    assert (told.offsets(), told.check._looks) == ([8], looks + 1)
+
+
+def test_only_a_pointer_to_several_bytes_or_into_the_rom_is_worth_following():
+    def is_followed(name, ignore=()):
+        told = Told(f"ld hl,{name}", ignore=ignore)
+        is_watched = told.check._makers.looks_at(told.machine.board.slots.windows[2], 0x10)
+        assert part(told.checker, RecentPast).wanted == is_watched
+        return is_watched
+
+    holds(is_followed, {
+        "one": False, "two": True, "work": True, "(two)": False, ("two", "overrun"): True,
+        ("two", ("overrun", "wrong-bank")): False,
+    })  # fmt: skip
