@@ -9,6 +9,7 @@ from msxbench.runtime.backtrace import (
     Backtrace,
     CallTracker,
     StackReader,
+    StackSnapshot,
     frame_at,
     read_stack,
 )
@@ -170,3 +171,82 @@ def test_a_return_address_that_is_popped_may_be_pushed_back_a_little_further_on(
     assert [kept(0x4013 + by) for by in (-1, 0, 255, 256)] == [False, True, True, False]
     assert not kept(0x4013, off=load)
     assert not kept(0x4013, on=load)
+
+
+def made_up(m, pc, words, interrupts=(), windows=None):
+    """The backtrace of a stack at D000h. Words are labels or numbers."""
+    numbers = [m.program.symbols.get(word, word) for word in (pc, *words)]
+    stack = b"".join(number.to_bytes(2, "little") for number in numbers[1:])
+    windows = windows or tuple(m.board.slots.windows)
+    interrupts = tuple((0xD000 + 2 * index, numbers[1 + index]) for index in interrupts)
+    snapshot = StackSnapshot(numbers[0], 0xD000, windows, stack, interrupts)
+    frames = StackReader(m.places).backtrace(snapshot).frames[1:]
+    return [(frame.kind, m.places.name_or_address(frame.where)) for frame in frames]
+
+
+@pytest.fixture(scope="module")
+def calls():
+    return at_probe(
+        """probe: | jr $ | one: | call anywhere | back: | nop | later: | jr $
+        anywhere: | jp (hl) | two: | call leaf | left: | call anywhere | over: | jr $ | leaf: | ret
+        three: | call leaf | past: | call probe | ret | tail: | jp 0x93
+        four: | call tail | done: | ret
+        no_call: | ld hl,0 | loaded: | ret"""
+    )
+
+
+def test_the_bios_saves_ten_words_under_an_interrupt(calls):
+    interrupted = ("interrupt", "later")
+    assert made_up(calls, "probe", ["back", *[0] * 9, "later"], [10]) == [interrupted]
+    found = made_up(calls, "probe", ["back", *[0] * 10, "later", "back"], [11])
+    assert found == [("call", "one"), interrupted, ("call", "one")]
+    ram = (calls.board.slots.windows[7], *calls.board.slots.windows[1:])
+    assert made_up(calls, "probe", ["back", "later"], [1], ram) == [("call", "one"), interrupted]
+
+
+def test_a_call_that_is_over_takes_those_further_in_with_it(calls):
+    assert made_up(calls, "over", ["back", "left", "left"]) == []
+    assert made_up(calls, "probe", ["past"]) == [("call", "three")]
+    assert made_up(calls, "probe", ["loaded", "later"]) == []
+
+
+def test_only_a_call_is_followed_to_its_jump_into_the_bios(calls):
+    assert made_up(calls, 0x93, ["done"]) == [("jump", "tail"), ("call", "four")]
+    assert made_up(calls, 0x93, ["four"], [0]) == [("interrupt", "four")]
+    assert made_up(calls, "probe", ["done"]) == [("call", "four")]
+
+
+def test_an_interrupt_inside_a_handler_is_kept_and_one_that_is_over_is_not():
+    m = at_probe("probe: | jr $")
+    m.advance(cycle=m.cycles + 1)
+    reader, cpu = StackReader(m.places), m.board.cpu
+
+    def interrupt_at(sp):
+        cpu["sp"], cpu["pc"] = sp, 0x38
+        m.memory.set_word(sp, 0x4013)
+        with reader.watch_interrupts():
+            m.advance(cycle=m.cycles + 1)
+        return [0xE000 - at for at, _ in reader.interrupts]
+
+    assert [interrupt_at(0xE000 - depth) for depth in (0, 20, 41)] == [[0], [20], [20, 41]]
+    assert reader.in_interrupt()
+    assert [interrupt_at(0xE000 - 100 * n) for n in range(1, 5)][-1] == [41, 100, 200, 300, 400]
+
+
+def test_a_handler_in_a_cartridge_is_watched_too():
+    rom = bytearray(0x8000)
+    rom[0x4000:0x4004] = b"AB\x10\x40"
+    m = Machine(bytes(rom), model="msx1")
+    m.run_until(0x4010)
+    m.advance(cycle=m.cycles + 1)
+    m.board.slots.page_in(m.board.cartridge, 0)
+    m.board.cpu["pc"], reader = 0x38, StackReader(m.places)
+    with reader.watch_interrupts():
+        m.advance(cycle=m.cycles + 1)
+    assert len(reader.interrupts) == 1
+
+
+def test_with_no_line_of_the_users_the_librarys_will_do():
+    places = Machine("breakout", model="msx1").places
+    where = places.in_rom("wait_frame")
+    assert Backtrace(places, [frame_at(places, where)]).span == places.span_at(where)
