@@ -104,3 +104,8 @@ def test_a_byte_a_word_and_a_slice_reach_to_the_last_address():
     assert (m.memory[0xFFFF], m.memory.word(0xFFFE), m.vram[0x3FFF]) == (2, 0x0201, m.vram[0x3FFE])
     with pytest.raises(UsageError, match="2 bytes are more than 'last' holds, which is 1"):
         m.memory["last"] = b"ab"
+
+
+def test_memory_for_the_first_call_is_written_after_the_bios_has_started():
+    m = machine(lines("jr $ | get: | ld a,(0FC9Eh) | ret"))
+    assert m.call("get", memory={"JIFFY": 7}).a == 7

@@ -246,3 +246,19 @@ def test_a_foreign_bios_starts_at_the_vertical_sync_as_in_openmsx():
     setup = Machine(IDLE).setup
     foreign = setup._replace(firmware=setup.firmware._replace(is_builtin=False))
     assert [module.System(one).board.parts[-1] for one in (setup, foreign)] == [False, True]
+
+
+def test_a_run_says_that_an_observer_of_frames_has_stopped_it():
+    system = Machine(IDLE).system
+    system.on_frame_end.subscribe(lambda: system.board.vdp.frame == 2)
+    assert (system.run(5), system.board.vdp.frame) == (True, 2)
+
+
+def test_a_loader_that_has_called_nothing_waits_in_the_main_rom():
+    assert loader("DEFUSR=&H41:A=USR(0)").system.loaders_entry == Location("bios", 2, 0x4601)
+
+
+def test_bare_code_is_cut_at_the_end_of_memory():
+    m = Machine(IDLE, model="msx1")
+    medium = m.setup.medium._replace(kind="bare", loads=((0xFFFE, b"abc"),))
+    assert module.System(m.setup._replace(medium=medium)).board.cpu.memory[0xFFFE:] == b"ab"

@@ -64,7 +64,8 @@ def test_a_call_is_listed_with_what_each_instruction_changed(new, report, is_pur
     assert registers.endswith("flags: parity half sign")
 
 
-def test_a_long_call_shows_its_last_sixteen_instructions(new, report):
+def test_a_long_call_shows_its_last_sixteen_instructions(new, report, monkeypatch):
+    monkeypatch.setattr(postmortem, "STEPPED", 1000)
     m = new()
     m.call("slow")
     _, took, *steps, registers = report().splitlines()
@@ -261,3 +262,37 @@ def test_an_interrupt_is_named_among_the_steps(new, report):
     m.run_frames(20)
     m.advance(cycle=m.cycles + 30)
     assert "(interrupt)" in report()
+
+
+def test_the_replay_names_its_machine_and_is_tried_with_its_sram(bench, report, tmp_path):
+    body = "ld a,16 | ld (6800h),a | ld a,(6000h) | ld (0C000h),a | jr $"
+    m = machine(lines(body), "ascii8-sram", sram=bytes(8192))
+    bench.adopt(m, {})
+    m.tap("x")
+    assert m.memory[0xC000] == 0
+    assert report().endswith(".replay") and report().endswith(".replay")
+    [path] = tmp_path.glob("*/*.replay")
+    assert Replay.read(path).sha1 == m.identity["sha1"]
+
+
+def test_the_last_run_is_repeated_from_where_it_began(bench, report):
+    m = machine(lines("di | again: | xor a | ld a,(0C000h) | jr again"))
+    bench.adopt(m, {})
+    m.run_frames(5)
+    m.memory[0xC000] = 0x42
+    m.run_frames(1)
+    assert " a=42\n" in report()
+
+
+def test_only_the_end_of_a_long_call_is_stepped(new, report, monkeypatch):
+    m, stepped, steps = new(), [], postmortem.Rerun.steps
+
+    def noted(rerun, until, interrupts):
+        stepped.append(until - rerun.system.board.cpu.time)
+        return steps(rerun, until, interrupts)
+
+    monkeypatch.setattr(postmortem.Rerun, "steps", noted)
+    monkeypatch.setattr(postmortem, "STEPPED", 1000)
+    m.call("slow")
+    report()
+    assert 1000 - 23 < stepped[0] <= 1000

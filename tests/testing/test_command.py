@@ -105,5 +105,8 @@ def test_it_names_only_what_is_needed(tmp_path):
     (tmp_path / "-a.sym").write_text("go: equ 4010h\n")
     assert command(tmp_path / "mine") == "msxbench run mine --replay a.replay"
     assert command(tmp_path / "-a.rom", hz=50) == "msxbench run ./-a.rom --hz 50 --replay a.replay"
+    assert command("breakout", model="msx1") == "msxbench run breakout --replay a.replay"
+    (tmp_path / "breakout").mkdir()
+    assert "games" in command("breakout", model="msx1")
     lone = assemble(tmp_path / "mine/a.asm")
     assert command(lone).startswith("msxbench run mine")

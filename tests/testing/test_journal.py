@@ -52,5 +52,6 @@ def test_it_follows_the_machine_to_another_build():
     own, other = m.system, Machine(Program(IDLE + b"\0", name="game"))
     m.restore(replace(other.snapshot(), program=other.program))
     m.run_frames(1)
+    assert len(used) == 1
     own.on_run.emit()
     assert len(used) == 1

@@ -86,6 +86,10 @@ def test_a_folder_does_not_hide_a_bundled_game(request):
     run = request.config.pluginmanager.getplugin("msxbench-run")
     assert run._target(request.node) == "turtle"
 
+@pytest.mark.msx("shooter")
+def test_a_project_does(number):
+    assert number().a == 5
+
 @pytest.mark.msx("plain")
 def test_a_folder_with_no_project_file(number):
     assert number().a == 4
@@ -106,10 +110,12 @@ def test_marks_and_folders_choose_the_program(run):
         "three.asm": GAME.format("N"),
         "plain/four.asm": GAME.format(4),
         "turtle/notes.txt": "",
+        "shooter/msxbench.toml": 'source = "five.asm"',
+        "shooter/five.asm": GAME.format(5),
         "tests/test_it.py": MARKS,
     }
     outcomes = run(files)
-    assert outcomes == dict.fromkeys(outcomes, "passed") and len(outcomes) == 7
+    assert outcomes == dict.fromkeys(outcomes, "passed") and len(outcomes) == 8
 
 
 MISTAKES = """
@@ -269,7 +275,7 @@ def test_each_example_starts_afresh_and_is_checked(run):
     ]
     shown = found["test_only_the_failing_example_is_shown"]
     assert "careless was called" in shown and "number was called" not in shown
-    assert "in example" not in shown
+    assert "in example" not in shown and "pytest_runtest_call" not in shown
     assert "FailedHealthCheck" in found["test_other_fixture"]
     for name in "test_a_finding", "test_a_finding_in_a_plain_test":
         assert "[rom-write]" in found[name] and "careless was called with" in found[name]
@@ -285,3 +291,16 @@ def test_our_modules_are_found_just_before_pytest_would_rewrite_them(monkeypatch
         ours = finders[place]
         assert ours.find_spec("msxbench.errors", sys.modules["msxbench"].__path__)
         assert ours.find_spec("json", None) is None
+
+
+def test_only_a_folder_with_assembly_near_its_top_is_searched_for_a_program(tmp_path):
+    for name, is_searched in ("a.py", False), ("x/y/a.asm", False), ("x/A.ASM", True):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+        assert pytest_plugin._has_assembly.__wrapped__(tmp_path) == is_searched
+
+
+def test_a_test_with_no_unknown_argument_starts_no_search(run, monkeypatch):
+    monkeypatch.delattr("msxbench.project.discovery.choosing.has_program")
+    files = {"game.asm": GAME.format(1), "test_it.py": "def test_it(request): pass"}
+    assert run(files) == {"test_it": "passed"}

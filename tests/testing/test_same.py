@@ -58,7 +58,7 @@ def test_beyond_a_limit_hypothesis_chooses_the_inputs(tried, monkeypatch):
     monkeypatch.setattr(same, "FEW", 6)
     routines = pair("", "")
     assert_same(*routines, outputs=[], a=range(3), b=range(2))
-    assert len(tried) == 6
+    assert tried == [(a, b) for a in range(3) for b in range(2)]
     tried.clear()
     assert_same(*routines, outputs=[], a=range(5, 8), b=range(0, 4, 2), c=[-2, 1])
     assert tried[0] == (5, 0, 1)
@@ -102,6 +102,7 @@ def test_eight_differences_are_shown(count, last):
         ("two", -0x8000, b"\0\x80"),
         ("two", 0xFFFF, b"\xff\xff"),
         ("two", b"ab", b"ab"),
+        ("two", range(1), b"\0\0"),
         (0xD000, range(255, 256), b"\xff"),
         (0xD000, range(256, 0, -256), b"\0\1"),
         (0xD000, range(0, 257, 256), b"\0\0"),
@@ -118,11 +119,12 @@ def test_what_cannot_be_compared_is_refused():
     old, new = pair("", "")
     with pytest.raises(UsageError, match=r"takes what machine.routine\(name\) gives, not 'new'"):
         assert_same(old, "new")
-    for wrong in {"outputs": ["value"]}, {"outputs": [], "q": 1}:
+    for wrong in {"outputs": ["value"]}, {"outputs": [], "q": []}:
         with pytest.raises(UnknownName, match="unknown register"):
             assert_same(old, new, **wrong)
-    with pytest.raises(UsageError, match="65536 does not fit"):
-        assert_same(old, new, outputs=[], memory={"two": 0x10000})
+    for value in 0x10000, -0x8001:
+        with pytest.raises(UsageError, match=f"{value} does not fit"):
+            assert_same(old, new, outputs=[], memory={"two": value})
 
 
 def test_the_parameters_of_c_give_every_value_of_their_types(tried):
@@ -178,3 +180,12 @@ def test_what_only_one_sends_to_the_chips_differs_and_can_be_ignored():
 
 def test_a_routine_whose_own_call_fails_is_the_only_difference():
     assert failure(pair("", "di | halt"), outputs=[])[1].startswith("only the new one fails: ")
+
+
+def test_a_function_is_compared_by_its_value_and_its_registers_but_not_by_a_header():
+    signature = Signature({}, INT8, 1)
+    routines = pair(
+        "xor a | ld hl,one", "xor a | ld hl,two", "; out: hl\n; clobbers: af", signature=signature
+    )
+    assert_same(*routines)
+    assert failure(routines, outputs="hl")[1] == "hl: old 49152, new 49153"

@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import Phase, find, given, settings
 from hypothesis.errors import NoSuchExample
+from hypothesis.vendor.pretty import pretty
 
 from msxbench.errors import UsageError
 from msxbench.testing import (
@@ -128,7 +129,8 @@ def test_key_sequences_hold_up_to_three_keys_and_fill_their_frames():
 
 
 def test_a_key_sequence_is_shown_as_python():
-    assert repr(strategies.KeySequence()) == "[]"
+    assert repr(strategies.KeySequence()) == pretty(strategies.KeySequence()) == "[]"
+    assert pretty(strategies.KeySequence([{"a"}])) == "['a'] * 1"
     assert repr(strategies.KeySequence([{"b", "a"}] * 2 + [set()])) == "['a b'] * 2 + [''] * 1"
 
 

@@ -36,6 +36,7 @@ STEPPED_IN_CASE = 50_000  # and where nothing points to the stack, or nothing ha
 SLACK = 10_000  # cycles by which a repeated call may overrun, to show its other result
 THOROUGH_CALLS, THOROUGH_TRIES = 4, 16
 USUAL_STACK = 128  # bytes
+_ROW = 256  # bytes of memory that are compared at once
 _NO_EXTREMES = bytes([0x55, *range(1, 255), 0xAA])
 _ONES = as_bits(b"\1" * SNAPSHOT_SIZE)
 _SINGLY = [MASKS[name] for name, size in ARGUMENTS.items() if size == 1 or "alt" in name]
@@ -242,6 +243,7 @@ class Judge:
 
 
 def _differences(one: bytes, other: bytes) -> Iterator[int]:
-    for start in range(0, len(one), 256):
-        if one[start : start + 256] != other[start : start + 256]:
-            yield from (at for at in range(start, start + 256) if one[at] != other[at])
+    for start in range(0, len(one), _ROW):
+        end = start + _ROW
+        if one[start:end] != other[start:end]:
+            yield from (at for at in range(start, end) if one[at] != other[at])

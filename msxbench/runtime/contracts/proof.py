@@ -114,7 +114,7 @@ class Proof:
         else:
             self._compute(instruction, values)
         if does.sets_sp:
-            self._proving, self._stack_in_doubt = False, True
+            self._stack_in_doubt = True
         ways: list[Way] = []
         if form.conditional or form.flow in ("next", "halt"):
             ways.append((after, values, stack))
@@ -140,7 +140,7 @@ class Proof:
         old = tuple(values[name] for name in names)
         if does.load:
             if not stack or isinstance(top := stack[-1], int):
-                self._proving, self._stack_in_doubt = False, True
+                self._stack_in_doubt = True
             elif len(top) == len(names):
                 values.update(zip(names, top, strict=True))
             else:

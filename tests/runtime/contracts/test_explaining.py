@@ -32,6 +32,7 @@ def unbalances(what, returner):
 LEAVES_2 = "it leaves 2 bytes on it, and returns"
 # One of each kind, which a call, a routine and a sweep must all find.
 KINDS = [
+    ("ld hl,1 | ex af,af'! | ret", changes("af'")),
     ("ld l,a | ld h,a | ld b,0! | ret", changes("b")),
     ("ld l,a | ld h,0 | add hl,de! | ret", depends("d", "its result in h")),
     ("ld hl,0 | ld a,e | or a! | ret z | inc l | ret", depends("e", "its result in l")),
@@ -50,7 +51,6 @@ OTHERS = [
     ("ld hl,1 | inc b | dec b | inc c | inc b | dec c | dec b | dec b! | ret", changes("b")),
     ("ld hl,1 | call inner | ret | inner: inc iy! | ret", changes("iyl")),
     ("ld hl,1 | push bc | push de | pop bc! | pop de | ret", changes("bc, de")),
-    ("ld hl,1 | ex af,af'! | ret", changes("af'")),
     ("ld hl,1 | ld a,e | or a | ret nz | inc b! | ret", changes("b")),
     ("adc a,a! | ld l,a | ld h,a | ret", depends("the carry flag", "its result in hl")),
     ("ld hl,0 | ret z! | inc l | ret", depends("f", "its result in l")),
@@ -83,6 +83,14 @@ OTHERS = [
      unbalances("it takes 1 byte too many off it, and returns", "subject+4")),
     ("ld hl,0 | ex (sp),hl! | ret",
      unbalances("its return address is gone when it returns", "subject+4")),
+    ("pop af! | ld hl,0 | ret",
+     unbalances("it takes 2 bytes too many off it, and returns", "subject+4")),
+    ("ld hl,0 | dec sp | ret!",
+     unbalances("it leaves 1 byte on it, and returns", "subject+4")),
+    ("pop hl | ld hl,0 | push hl! | ret",
+     unbalances("its return address is gone when it returns", "subject+5")),
+    ("ld hl,0 | push de | pop af | scf | rla | jr z,over! | inc l | over: ret",
+     depends("e", "its result in l")),
     ("pop hl | push bc! | jp (hl)", "unbalances the stack"),
 ]  # fmt: skip
 

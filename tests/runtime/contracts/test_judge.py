@@ -4,7 +4,7 @@ import pytest
 
 from msxbench import Machine, RunError
 from msxbench.errors import ContractError
-from msxbench.runtime.contracts import enforce, judge
+from msxbench.runtime.contracts import enforce, judge, sweeps
 from msxbench.runtime.contracts.bits import mask_of
 from tests.runtime.contracts.rig import HEADER, build
 
@@ -31,7 +31,8 @@ def test_the_first_four_calls_get_twenty_other_garbages_and_later_ones_two(tries
     for _ in range(6):
         tries.clear()
         call(a=1)
-        counts.append(len(set(tries)))
+        assert len(set(tries)) == len(tries)
+        counts.append(len(tries))
     assert counts == [20, 20, 20, 20, 2, 2]
 
 
@@ -130,7 +131,8 @@ def test_a_flag_that_is_used_and_handed_back_is_a_dependence():
 
 @pytest.mark.parametrize(("depth", "is_stack"), [(128, True), (129, False), (-2, False)])
 def test_garbage_may_be_left_in_the_128_bytes_below_the_stack(depth, is_stack):
-    m = build(f"ld hl,{-depth} | add hl,sp | ld (hl),e | ld hl,0 | ret")
+    scratch = "ld (kept),de | ld de,(kept)"
+    m = build(f"{scratch} | ld hl,{-depth} | add hl,sp | ld (hl),e | ld hl,0 | ret")
     if is_stack:
         m.call("subject", a=1)
     else:
@@ -165,7 +167,7 @@ def test_a_push_is_blamed_before_the_call_runs_astray():
     for call in lambda: subject(a=1), lambda: m.call("subject", a=1):
         with pytest.raises(ContractError, match="leaves 2 bytes"):
             call()
-    assert max(m.frame, subject.system.board.vdp.frame) < 5
+    assert m.cycles == subject.system.board.cpu.time == subject.saved["cpu"]["time"]
 
 
 def test_a_stack_that_only_some_garbage_unbalances_is_blamed_as_that():
@@ -184,7 +186,8 @@ def test_with_no_source_a_return_to_a_pushed_address_is_a_jump_unless_the_call_f
         call("call inner | push bc | ret | inner: ret")
 
 
-def test_observers_hear_of_a_checked_call_once_and_its_tape_ends_with_it():
+def test_observers_hear_of_a_checked_call_once_and_its_tape_ends_with_it(monkeypatch):
+    monkeypatch.setattr("msxbench.machine.on_new_machine", [])  # as without pytest
     m, heard = build(f"out (10h),a | {UNPROVED}"), []
     m.replace_port(0x10, write=lambda value: None)
     m.system.on_call.subscribe(lambda *call: heard.append(call))
@@ -208,3 +211,35 @@ def test_garbage_follows_from_the_inputs_and_from_nothing_else():
     first = m.call("subject", a=1).ix
     m.board.cpu["sp"] -= 2
     assert m.call("subject", a=1).ix == first
+
+
+def test_a_checked_routine_has_interrupts_off_and_exact_cycles_in_a_small_sweep():
+    subject = build(
+        "ld hl,loop | ld b,a | jp (hl) | loop: djnz loop | ret", "; in: a\n; clobbers: b, hl\n"
+    ).routine("subject")
+    subject(a=1)
+    assert subject.last_call().interrupts is False
+    assert list(subject.sweep(a=[1, 250, 3]).cycles) == [41 + 14 * n for n in (0, 249, 2)]
+
+
+@pytest.mark.parametrize(
+    ("fault", "as_long", "place", "message"),
+    [
+        ("push de", "inc bc | nop", 150, "leaves 2 bytes"),
+        ("ld (kept),a", "ld a,(kept)", 300, "for what it writes to C000h"),
+    ],
+)
+def test_a_large_sweep_watches_each_calls_stack_and_the_last_calls_memory(
+    fault, as_long, place, message
+):
+    start = "ld hl,far | jp (hl) | far: pop de | push de | cp 7 | ld a,b"
+    body = f"{start} | jp nz,fine | {fault} | ret | fine: {as_long} | ret"
+    values = [0] * 301
+    values[place] = 7
+    with pytest.raises(ContractError, match=message):
+        build(body, "; in: a\n; clobbers: af, bc, de, hl\n").routine("subject").sweep(a=values)
+
+
+def test_in_a_large_sweep_about_a_fifth_of_the_calls_have_zeros_for_garbage():
+    rows = sweeps._garbage()
+    assert (~rows.any(axis=1)).mean() == pytest.approx(48 / 256, abs=0.03)
