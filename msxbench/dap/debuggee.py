@@ -49,7 +49,9 @@ def open_session(arguments: Arguments, client: Client, home: Path) -> Session:
             program = targets.with_other_files(project)
         elif dialect or defines or include:  # then it must be a source: a ROM would ignore them
             program = targets.assemble(target, dialect=dialect, defines=defines, include=include)
-        return Machine(program, model=model, hz=hz, mapper=mapper, bios=bios)
+        return Machine(
+            program, model=model, hz=hz, mapper=mapper, bios=bios, arguments=keys.arguments
+        )
 
     machine = build()
     if keys.sram:

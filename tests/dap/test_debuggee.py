@@ -117,6 +117,13 @@ def test_a_replay_brings_its_machine_and_its_sram(editor, tmp_path):
     assert machine.sram == keys.sram
 
 
+def test_a_replay_brings_the_arguments_of_a_dos_program(editor, tmp_path):
+    (tmp_path / "a.com").write_bytes(b"\xc9")
+    (tmp_path / "keys.replay").write_text("msxbench replay 1\nargs level2\n")
+    editor("launch", program="a.com", replay="keys.replay")
+    assert machine_of(editor).identity["args"] == "level2"
+
+
 def test_options_of_the_assembler_reach_a_folder_and_are_refused_for_a_rom(editor, tiny, tmp_path):
     (tmp_path / "a.rom").write_bytes(b"AB\x10\x40".ljust(16, b"\0"))
     for options in {"dialect": "pasmo"}, {"defines": {"A": 1}}, {"include": ["."]}:
