@@ -5,7 +5,7 @@ from functools import partial
 
 from msxbench import saves
 from msxbench.debugger import Session, Stop
-from msxbench.errors import MsxbenchError, Span, UsageError
+from msxbench.errors import Span, UsageError
 from msxbench.program import Location
 from msxbench.viewer import paint
 from msxbench.viewer.debug_window import WHILE_PAUSED, DebugWindow
@@ -46,12 +46,6 @@ class DebugPlayer(Player):
         self._kept = KeptBreakpoints(session, self.view.watches)
         self._telling_errors(self._kept.load)
         self._take_logs()
-
-    def _telling_errors(self, act: Callable[[], None]) -> None:
-        try:
-            act()
-        except MsxbenchError as error:
-            self.window.notify(str(error), paint.RED)
 
     def _take_logs(self) -> None:
         for point in self.session.breakpoints:

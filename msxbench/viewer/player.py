@@ -3,7 +3,8 @@
 import sys
 import threading
 import time
-from typing import Self
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 from msxbench import saves
 from msxbench.debugger import Session, Stop
@@ -22,7 +23,7 @@ _SRAM_EVERY, _REWIND_SPEEDS_UP_EVERY = 30, 30
 _FASTEST_REWIND = 6
 
 
-class Player:
+class Player(AbstractContextManager["Player"]):
     """The loop of `msxbench run`. `played` is how many frames take their keys from a replay."""
 
     def __init__(
@@ -57,9 +58,6 @@ class Player:
             **window.commands,
         }
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *details: object) -> None:
         self.window.close()
 
@@ -72,8 +70,8 @@ class Player:
             ticks += 1
             if self.session.files_changed():
                 self._reload(interrupted)
-            if ticks % _SRAM_EVERY == 0:
-                self._keep_sram()
+            if self._sram and ticks % _SRAM_EVERY == 0:
+                self._telling_errors(self._sram.flush)  # a failure is tried again, to the very end
             self.rewound = self.rewound + 1 if window.is_held(REWIND.key) else 0
             if self.rewound:
                 speed = min(1 + self.rewound // _REWIND_SPEEDS_UP_EVERY, _FASTEST_REWIND)
@@ -162,11 +160,10 @@ class Player:
         seconds, frame = time.perf_counter() - started, self.session.machine.frame
         self.window.notify(f"Reloaded at frame {frame} in {seconds:.2f} s", paint.GREEN)
 
-    def _keep_sram(self) -> None:
+    def _telling_errors(self, act: Callable[[], None]) -> None:
         try:
-            if self._sram:
-                self._sram.flush()
-        except MsxbenchError as error:  # it is tried again, and for the last time on the way out
+            act()
+        except MsxbenchError as error:
             self.window.notify(str(error), paint.RED)
 
     # Commands

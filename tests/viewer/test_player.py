@@ -143,7 +143,7 @@ def test_a_reload_shows_its_progress_and_sram_its_error(player):
     player._reload(turns(2))
     player.window.notify.assert_called_once_with("Reloaded at frame 500 in 0.00 s", paint.GREEN)
     player._sram.flush.side_effect = MsxbenchError("full")
-    player._keep_sram()
+    player.play(None, turns(30))
     player.window.notify.assert_called_with("full", paint.RED)
 
 
