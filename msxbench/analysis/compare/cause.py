@@ -114,9 +114,8 @@ def _parting_stores(
 ) -> tuple[Store | None, Store | None]:
     """The first writes of a step that disagree. A side that has none gives its latest."""
     recent = [[s for s in all if s.cycle >= at] for all, at in zip((old, new), began, strict=True)]
-    lasts = old[-1] if old else None, new[-1] if new else None
     if len(recent[0]) == len(recent[1]):
         for was, now in zip(*recent, strict=True):
             if was.value != now.value:
                 return was, now
-    return lasts
+    return old[-1] if old else None, new[-1] if new else None

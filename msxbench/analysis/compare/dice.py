@@ -12,21 +12,17 @@ class Dice:
     """Both sides share `thrown`. Whichever comes first to its nth `ld a,r` decides for both."""
 
     def __init__(self, machine: Machine, thrown: list[int]) -> None:
-        self.changed = 0  # how often this side has got another number than its own
+        self.has_changed = False  # whether this side has got another number than its own
         self._machine, self._thrown, self._count = machine, thrown, 0
-        self._known: set[tuple[str, int]] = set()
         self._watch = machine.board.watch.execute(self._throw)
         for found in _LD_A_R.finditer(machine.setup.medium.rom):
             self._watch.add("cartridge", found.start())
 
     def look_in_ram(self) -> None:
         for bank in self._machine.board.slots.windows:
-            code = self._machine.board.slots.contents(bank) if bank.is_ram else b""
-            for found in _LD_A_R.finditer(code):
-                place = bank.chip, bank.number * BANK_SIZE + found.start()
-                if place not in self._known:
-                    self._known.add(place)
-                    self._watch.add(*place)
+            if bank.is_ram:
+                for found in _LD_A_R.finditer(self._machine.board.slots.contents(bank)):
+                    self._watch.add("ram", bank.number * BANK_SIZE + found.start())
 
     def _throw(self, address: int) -> None:
         board = self._machine.board
@@ -34,6 +30,6 @@ class Dice:
             return
         if self._count == len(self._thrown):
             self._thrown.append(board.cpu["r"])
-        self.changed += board.cpu["r"] != self._thrown[self._count]
-        board.cpu["r"] = self._thrown[self._count]
+        if board.cpu["r"] != self._thrown[self._count]:
+            board.cpu["r"], self.has_changed = self._thrown[self._count], True
         self._count += 1

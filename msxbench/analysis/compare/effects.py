@@ -56,9 +56,8 @@ class ChipLog:
         self._sent["the VRAM address"] = [address, int(is_for_writing)]
 
     def _set_register(self, number: int, value: int) -> None:
-        if number in _POINTER_REGISTERS:
-            return
-        self._add(f"VDP register {number}", value)
+        if number not in _POINTER_REGISTERS:
+            self._add(f"VDP register {number}", value)
 
     def of(self, call: Call) -> Sent:
         self._rerun.begin(call)
@@ -72,7 +71,7 @@ class RoutineEffects:
 
     def __init__(self, routine: Routine, variables: dict[str, range]) -> None:
         self.routine = routine
-        self._watches: dict[Routine, list[Subscription]] = {}
+        self._watches: dict[Routine, Subscription] = {}
         self._has_sent = False
         program, board = routine.view.program, routine.system.board
         self._before = np.frombuffer(bytes(routine.view), np.uint8)
@@ -85,10 +84,9 @@ class RoutineEffects:
         for address in self.named:
             self._counts[address] = board.slots.windows[address // BANK_SIZE].is_ram
 
-    def changed(self, memory: bytes) -> list[int]:
+    def changed(self, memory: bytes) -> set[int]:
         found = np.flatnonzero(np.frombuffer(memory, np.uint8) != self._before)
-        addresses: list[int] = found[self._counts[found]].tolist()
-        return addresses
+        return set(found[self._counts[found]].tolist())
 
     def _may_have_sent(self) -> bool:
         """A routine knows when it has used a chip, but not a port that has none."""
@@ -99,16 +97,16 @@ class RoutineEffects:
         if routine not in self._watches:
             board, has_sent = routine.system.board, True
             vacant = set(range(256)) - board.ports.owners.keys()
-            self._watches[routine] = [board.watch.port_write(port, self._note) for port in vacant]
+            removals = [board.watch.port_write(port, self._note).remove for port in vacant]
+            self._watches[routine] = Subscription(*removals)
         return has_sent or routine.used_chips
 
     def _note(self, value: int) -> None:
         self._has_sent = True
 
     def close(self) -> None:
-        for watches in self._watches.values():
-            for watch in watches:
-                watch.remove()
+        for watch in self._watches.values():
+            watch.remove()
 
     @cached_property
     def _log(self) -> ChipLog:
@@ -128,15 +126,13 @@ class MemoryMatcher:
         self._back = {now: was for was, (_, now) in moves.pairs.items()}
 
     def differences(self, old: bytes, new: bytes) -> Iterator[tuple[str, int, int]]:
-        changed = self._old.changed(old), self._new.changed(new)
+        in_old, in_new = self._old.changed(old), self._new.changed(new)
         pairs, back = self._moves.pairs, self._back
-        named = {at for at in changed[0] if at in pairs} | {
-            back[a] for a in changed[1] if a in back
-        }
+        named = (in_old & pairs.keys()) | {back[at] for at in in_new & back.keys()}
         for was in sorted(named):
             name, now = pairs[was]
             if not self._moves.is_same_byte(old, was, new, now):
                 yield name, old[was], new[now]
-        for at in sorted({*changed[0]} - self._old.named | {*changed[1]} - self._new.named):
+        for at in sorted((in_old - self._old.named) | (in_new - self._new.named)):
             if not self._moves.is_same_byte(old, at, new, at):
                 yield f"memory {at:04X}h", old[at], new[at]

@@ -214,7 +214,8 @@ class Lockstep:
             if is_in_step and self._was_in_step:
                 (was, old_times), (now, new_times) = old.changes_in_frame(), new.changes_in_frame()
                 looks_same = was == now and old_times != new_times
-                self.torn += looks_same
+                if looks_same:
+                    self.torn += 1
             else:
                 looks_same = True
         doubt, self._doubt, self._was_in_step = self._doubt, None, is_in_step

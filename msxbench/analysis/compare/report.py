@@ -16,7 +16,7 @@ from msxbench.errors import counted, short_path
 from msxbench.msx.memory import BANK_SIZE
 from msxbench.program import Program
 
-MOST_ROWS = 12
+MOST_ROWS, MOST_LINES = 12, 36
 _MARK = (255, 0, 255)
 
 
@@ -94,7 +94,7 @@ def describe_sameness(result: Comparison) -> Iterator[str]:
         yield "Without the source of both, no lines can be compared."
         return
     title = "Changed lines that never ran, so that this says nothing of them:"
-    yield from [*_changed_lines(result, False, title)] or ["Every changed line of code has run."]
+    yield from _changed_lines(result, False, title) or ["Every changed line of code has run."]
 
 
 def _verdict(result: Comparison) -> Iterator[str]:
@@ -117,7 +117,7 @@ def _verdict(result: Comparison) -> Iterator[str]:
     if lead := old.loading - new.loading:
         way = "sooner" if lead > 0 else "later"
         yield f"  The new build starts, or loads its screens, {counted(abs(lead), 'frame')} {way}."
-    if any(side.dice and side.dice.changed for side in play.sides):
+    if any(side.dice and side.dice.has_changed for side in play.sides):
         yield "  Both were given the same random numbers from R."
     if play.torn:
         yield f"  In {counted(play.torn, 'frame')} the beam meets the drawing at another stage."
@@ -139,34 +139,35 @@ def _table(title: str, rows: list[tuple[str, int, int]]) -> Iterator[str]:
 
 def _bytes_by_bank(program: Program) -> Counter[int]:
     """Without source, a bank is used up to the padding at its end."""
+    if not program.placed:
+        banks = (program.data[at : at + BANK_SIZE] for at in range(0, len(program.data), BANK_SIZE))
+        sizes = (min(len(bank.rstrip(b"\xff")), len(bank.rstrip(b"\0"))) for bank in banks)
+        return Counter(dict(enumerate(sizes)))
     used: Counter[int] = Counter()
     for placed in program.placed:
         if placed.kind in ("code", "data") and placed.offset >= 0:
             used.update(at // BANK_SIZE for at in range(placed.offset, placed.offset + placed.size))
-    for start in range(0, 0 if program.placed else len(program.data), BANK_SIZE):
-        bank = program.data[start : start + BANK_SIZE]
-        used[start // BANK_SIZE] = min(len(bank.rstrip(b"\xff")), len(bank.rstrip(b"\0")))
     return used
 
 
-def _changed_lines(result: Comparison, have_run: bool, title: str) -> Iterator[str]:
+def _changed_lines(result: Comparison, have_run: bool, title: str) -> list[str]:
     old, new = (side.machine.program for side in result.play.sides)
+    if not old.sources:
+        return []
     found = []
-    for path, file in result.coverage.files.items() if old.sources else ():
+    for path, file in result.coverage.files.items():
         lines = new.sources.get(path, ())
         code = [_statement(line, path) for line in lines]
         former = [_statement(line, path) for line in old.sources[_counterpart(path, old)]]
         if former == code:
             continue
         for tag, _, _, first, stop in SequenceMatcher(None, former, code).get_opcodes():
-            for number in range(first + 1, stop + 1) if tag != "equal" else ():
-                if file.lines.get(number) is have_run:
+            for number in range(first + 1, stop + 1):
+                if tag != "equal" and file.lines.get(number) is have_run:
                     found.append(f"  {short_path(path)}:{number}: {lines[number - 1].strip()}")
-    if found:
-        yield title
-        yield from found[: 3 * MOST_ROWS]
-    if len(found) > 3 * MOST_ROWS:
-        yield f"  and {len(found) - 3 * MOST_ROWS} more"
+    if len(found) > MOST_LINES:
+        found[MOST_LINES:] = [f"  and {len(found) - MOST_LINES} more"]
+    return [title, *found] if found else []
 
 
 def _statement(line: str, path: str) -> str:

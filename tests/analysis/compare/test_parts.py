@@ -86,9 +86,9 @@ def test_whoever_first_reads_r_decides_for_both():
         m.memory[0xE100] = b"\xed\x5f\xc9"
         one.look_in_ram()
     thrown.clear()
-    dice[0]._count = dice[1]._count = dice[1].changed = 0
+    dice[0]._count = dice[1]._count = 0
     assert [throw(0, "start", 10), throw(1, "far", 20), throw(1, 0xE100, 30)] == [10, 10, 30]
-    assert [throw(0, 0xE100, 30), dice[0].changed, dice[1].changed] == [30, 0, 1]
+    assert [throw(0, 0xE100, 30), dice[0].has_changed, dice[1].has_changed] == [30, False, True]
     machines[0].call(0xE100, memory={0xE100: b"\xed\x57\xc9"})
     assert thrown == [10, 30]
 

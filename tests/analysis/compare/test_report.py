@@ -79,7 +79,7 @@ def verdict(old, new, torn=0):
 
 
 def test_verdicts_with_allowances():
-    assert verdict(side(dice=Record(changed=0)), side()) == [
+    assert verdict(side(dice=Record(has_changed=False)), side()) == [
         "The same in 60 frames, except for timing."
     ]
     assert verdict(side(dropped=[4, 9], loading=3), side(dropped=[5], loading=2), torn=1) == [
@@ -89,7 +89,7 @@ def test_verdicts_with_allowances():
         "  The new build starts, or loads its screens, 1 frame sooner.",
         "  In 1 frame the beam meets the drawing at another stage.",
     ]
-    assert verdict(side(), side(dropped=[5], loading=2, dice=Record(changed=1))) == [
+    assert verdict(side(), side(dropped=[5], loading=2, dice=Record(has_changed=True))) == [
         "Slower: it plays the same in 60 frames, but drops more frames: 1 more.",
         "  The new build drops 1 frame, from frame 5 on.",
         "  The new build starts, or loads its screens, 2 frames later.",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from msxbench import Machine, assemble
+from msxbench import Machine, RunError, assemble
 from msxbench.analysis.autoplay import autoplay
 from msxbench.analysis.coverage.measuring import Coverage, FileCoverage, _Spot
 from msxbench.analysis.executed import Recording
@@ -186,3 +186,19 @@ def test_a_branch_that_is_always_taken_is_looked_at_once(monkeypatch):
     m.call("start")
     [file] = coverage.files.values()
     assert list(file.ways.values()) == [True, True] and len(looks) == 1
+
+
+def test_a_statement_of_several_instructions_may_be_entered_in_the_middle():
+    _, machine, file = covered(" cartridge go\ngo: ret\n push ix,hl,de\n jr $")
+    with pytest.raises(RunError):
+        machine.call(machine.program.symbols["go"] + 4, max_cycles=100)
+    assert file.lines == {2: False, 3: True, 4: True}
+
+
+def test_the_bios_at_the_address_of_a_label_does_not_count(tmp_path):
+    (tmp_path / "a.rom").write_bytes(covered()[1].program.data)
+    (tmp_path / "a.sym").write_text("low: equ 00038h\nidle: equ 04010h\n")
+    coverage, machine = Coverage(), Machine(tmp_path / "a.rom", model="msx1")
+    coverage.watch(machine)
+    machine.run_frames(5)
+    assert [name for name, ran in coverage.labels["a.rom"].items() if ran] == ["idle"]

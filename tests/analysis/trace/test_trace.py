@@ -247,3 +247,26 @@ def test_a_long_name_in_the_very_first_line_is_whole():
     name = "a_long_name" * 6
     first, *_ = from_start(f"jp {name} | {name}: | {IDLE}")
     assert f" jp {name} AF=" in first
+
+
+def test_the_last_digits_of_the_cycle_start_again_exactly_at_ten_thousand():
+    machine = Machine(cartridge(lines("di | ds 4000,0 | halt")), model="msx1")
+    machine.run_until("start")
+    machine.board.cpu.skip(-machine.cycles % 10_000 + 5_000, 0)
+    start = machine.cycles
+    cycles = [int(line.split()[1]) for line in traced(machine, 1)]
+    assert cycles[:1100] == list(range(start, start + 5500, 5))
+
+
+def test_a_loop_that_waits_has_all_its_lines():
+    found = from_start("di | jr $", model="msx1")
+    assert int(found[-1].split()[1]) - int(found[1].split()[1]) == 13 * (len(found) - 2)
+
+
+def test_an_address_in_another_window_is_named_by_the_bank_that_shows_there():
+    text = "di | ld a,3 | ld (0x6800),a | jp 0x6000"
+    banks = "bank 2,0x6000 | two: | halt | bank 3,0x6000 | three: | halt"
+    source = lines(f"{text} | {banks}")
+    machine = Machine(cartridge(source, "ascii8"), model="msx1")
+    machine.run_until("start")
+    assert traced(machine, 1)[-2].split()[4:6] == ["jp", "three"]
