@@ -186,8 +186,7 @@ class Routine:
                 return self._call_variant(variant, registers, memory)
             self._write(settled := self.view.settle(memory))
         self.last = registers, settled
-        snapshot, cycles, after = self._repeater.call(self._memory_after)
-        return Result(snapshot, cycles, after)
+        return Result(*self._repeater.call(self._memory_after))
 
     def sweep(self, *, memory: Pokes | None = None, **registers: Any) -> "Sweep":
         """Call it with every combination of the values, such as `a=range(256), b=[0, 1]`.
