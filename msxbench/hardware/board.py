@@ -89,7 +89,7 @@ class Board:
         for name in model.devices:
             self._devices[name] = DEVICES[name](cpu)
         self.ports = Ports(core, self._devices.values(), self.vdp)
-        self.traps = Traps(cpu, slots, self.ports, self.vdp, has_scc=bool(self.scc))
+        self.traps = Traps(cpu, slots, self.ports, self.vdp)
         self.watch = Watches(self.traps, self.chips)
         cpu.attach(slots, self.vdp, self.traps, self.watch.at_breakpoint)
         self._keys: frozenset[str] = frozenset()

@@ -204,7 +204,7 @@ class Cpu(Clock):
     # Time
 
     def now(self) -> int:
-        return self.time + self._ticks[0] + (self._state[R] - self.counted_r & 127) - ACCESS_LAG
+        return self.time + self.slice_cycles() - ACCESS_LAG
 
     def slice_cycles(self) -> int:
         """The cycles that `run_core` has run since `limit_slice`, which `time` does not have."""
@@ -242,9 +242,7 @@ class Cpu(Clock):
         in_prologue = False
         while True:
             time = self.time
-            deadline = vdp.next_event
-            if until < deadline:
-                deadline = until
+            deadline = min(vdp.next_event, until)
             if time >= deadline or self._stopping or vdp.frame >= frame:
                 # A prefix is no place to stop, though memory full of prefixes must not hold us.
                 if state[PREFIX] and time < deadline + 10:
@@ -288,11 +286,9 @@ class Cpu(Clock):
 
     def _slices(self, deadline: int) -> None:
         """Whole slices, and the traps between them. Nearly all of the time is spent here."""
-        state, ticks = self._state, self._ticks
-        limit, ticks_left = self._limit, self._ticks_left
+        state, limit, ticks_left = self._state, self._limit, self._ticks_left
         run, step, past_trap = self.tracing.run, self.tracing.step, False
-        safe = deadline - SLICE_CYCLES
-        self._safe_until = safe if safe < self._next_sample else self._next_sample
+        self._safe_until = min(deadline - SLICE_CYCLES, self._next_sample)
         while (start := self.time) <= self._safe_until:
             limit[0] = SLICE
             try:
@@ -313,10 +309,7 @@ class Cpu(Clock):
                         if events != LIMIT_HIT:
                             break
             finally:
-                r = state[R]
-                self.time += ticks[0] + (r - self.counted_r & 127)
-                self.counted_r = r
-                ticks[0] = ACCESS_LAG
+                self.settle()
             past_trap = events == BREAKPOINT_HIT and not self._break(deadline)
         if past_trap:
             self.step_past()
@@ -330,16 +323,15 @@ class Cpu(Clock):
 
     def settle(self) -> None:
         """Add the slice that has just run to the time."""
-        r = self._state[R]
-        self.time += self._ticks[0] + (r - self.counted_r & 127)
-        self.counted_r = r
+        self.time += self.slice_cycles()
+        self.counted_r = self._state[R]
         self._ticks[0] = ACCESS_LAG
 
     def slice_to(self, deadline: int) -> int:
         """One slice that starts no instruction at or after `deadline`."""
         # An M1 cycle has at least 4 ticks, so n ticks are at most 5n/4 cycles.
         ticks = ((deadline - self.time) * 4 + 4) // 5
-        return self.slice(self.tracing.run, ticks if ticks < SLICE else SLICE)
+        return self.slice(self.tracing.run, min(ticks, SLICE))
 
     def step_past(self) -> None:
         """Run one step, whatever its mark."""

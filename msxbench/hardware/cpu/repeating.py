@@ -115,9 +115,9 @@ class Repeater:
         """Returns 0 if the slice has come to its end."""
         try:
             events: int = run()
-            return (
-                0 if events == BREAKPOINT_HIT and self._words[PC] == self._end else self._finish()
-            )
+            if events == BREAKPOINT_HIT and self._words[PC] == self._end:
+                return 0
+            return self._finish()
         except BaseException:
             self.spoil()
             raise

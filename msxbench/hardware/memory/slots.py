@@ -277,8 +277,9 @@ class Slots:
         return self._memory[start:stop].tobytes()
 
     def has_registers(self, start: int, stop: int) -> bool:
-        registers = self.devices[2].registers  # only cartridges have any, in page 2
-        return start < registers.stop and registers.start < stop
+        device = self.devices[2]  # only cartridges have any, in page 2
+        registers = device.registers
+        return bool(registers) and start < registers.stop and registers.start < stop
 
     def is_register(self, address: int) -> bool:
         """Whether a read here gives a register, not memory."""

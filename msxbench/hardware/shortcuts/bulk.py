@@ -37,7 +37,7 @@ def _steps(loop: PortLoop, registers: dict[str, int]) -> list[tuple[int, int]]:
 
 
 class Shortcut:
-    """The trap at the start of a loop. `run` is a hot path: each attribute saves a call."""
+    """The trap at the start of a loop."""
 
     def __init__(self, traps: TrapTable, address: int, code: bytes) -> None:
         self._traps, self._cpu, self._address, self._code = traps, traps.cpu, address, code
@@ -67,12 +67,14 @@ class Shortcut:
             self._checked = self._traps.version
         return True
 
+    def _may_run(self, address: int, count: int) -> bool:
+        if count < 1 or self._state[PREFIX] or not self._traps.bulk.on:
+            return False
+        return self._is_in_order(address)
+
     def _earn(self, address: int, saved: int) -> None:
-        self._patience += saved - 1
-        if self._patience > MOST_PATIENCE:
-            self._patience = MOST_PATIENCE
-        elif self._patience <= 0:
-            self._patience = 0
+        self._patience = max(0, min(self._patience + saved - 1, MOST_PATIENCE))
+        if not self._patience:
             self._traps.suspend(address, self._traps.dozing)
 
     def _decline(self, address: int, deadline: int, is_last: bool = False) -> bool:
@@ -126,14 +128,9 @@ class Transfer(Shortcut):
             count = words[self._wide_counter] - 1 & 0xFFFF
         else:
             count = state[self._counter] - 1 & 0xFF
-        fit = (deadline - cpu.time) // self._cycles - 1
-        if fit < count:
-            count = fit
-        is_checked = self._checked == traps.version and address == self._address
-        if count < 1 or state[PREFIX] or not traps.bulk.on:
+        count = min(count, (deadline - cpu.time) // self._cycles - 1)
+        if not self._may_run(address, count):
             return self._decline(address, deadline, is_last=count < 1)
-        if not (is_checked or self._is_in_order(address)):
-            return self._decline(address, deadline)
         port = state[self._port_register] if self._port_register >= 0 else self._port
         first = cpu.time + self._access_at
         if self._reads_port:
@@ -145,8 +142,7 @@ class Transfer(Shortcut):
             count = self._send(port, bytes([value]) * count, first)
         else:
             start = words[self._pointer]
-            if traps.reads_watched or traps.has_scc:
-                count = self._unwatched(start, count)
+            count = self._unwatched(start, count)
             count = self._send(port, bytes(self._memory[start : start + count]), first)
         if not count:
             return self._decline(address, deadline)
@@ -156,8 +152,7 @@ class Transfer(Shortcut):
             state[index] = state[index] + step * count & 0xFF
         cpu.skip(count * self._cycles, count * self._m1)
         cpu.disturbances += 1
-        if self._patience < MOST_PATIENCE or count < ACCESSES_WORTH:
-            self._earn(address, count // ACCESSES_WORTH)
+        self._earn(address, count // ACCESSES_WORTH)
         return False
 
     def _send(self, port: int, data: bytes, first: int) -> int:
@@ -194,16 +189,10 @@ class Copy(Shortcut):
     """An `ldir`."""
 
     def run(self, address: int, deadline: int) -> bool:
-        traps, cpu, memory, words = self._traps, self._cpu, self._memory, self._words
+        cpu, memory, words = self._cpu, self._memory, self._words
         source, target = words[HL], words[DE]
         count = min(words[BC] - 1 & 0xFFFF, (deadline - cpu.time) // LDIR_CYCLES - 1)
-        if (
-            count < 1
-            or self._state[PREFIX]
-            or not traps.bulk.on
-            or not self._is_in_order(address)
-            or not self._is_plain_ram(target, count)
-        ):
+        if not self._may_run(address, count) or not self._is_plain_ram(target, count):
             return self._decline(address, deadline, is_last=words[BC] == 1)
         count = self._unwatched(source, count)
         if not count:

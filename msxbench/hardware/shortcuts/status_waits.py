@@ -61,10 +61,8 @@ class StatusWait:
             return False
         skipped = self._skip(address, deadline) if traps.vdp.registers[15] == 2 else 0
         self._last_visit = traps.cpu.time
-        self._credit += skipped - _VISIT
-        if self._credit > _MOST_CREDIT:
-            self._credit = _MOST_CREDIT
-        elif self._credit < 0:
+        self._credit = min(self._credit + skipped - _VISIT, _MOST_CREDIT)
+        if self._credit < 0:
             traps.remove(address)
         return False
 
@@ -84,8 +82,7 @@ class StatusWait:
             return 0
         if not loop.ignores_retrace:
             until = vdp.steady_until(VDP_CONTROL)
-        if deadline < until:
-            until = deadline
+        until = min(until, deadline)
         count = (until - cpu.time) // loop.cycles - loop.settling
         if count <= 0 or (vdp.irq and loop.has_interrupts):
             return 0

@@ -12,7 +12,7 @@ from msxbench.hardware.video.chip import Vdp
 
 
 class TrapTable:
-    def __init__(self, cpu: Cpu, slots: Slots, ports: Ports, vdp: Vdp, has_scc: bool) -> None:
+    def __init__(self, cpu: Cpu, slots: Slots, ports: Ports, vdp: Vdp) -> None:
         self.cpu, self.slots, self.ports, self.vdp = cpu, slots, ports, vdp
         self.memory, self.marks = cpu.memory, slots.marks
         self._marks: Pointer8 = slots.marks
@@ -20,7 +20,6 @@ class TrapTable:
         self.skip_waits = Switch()  # skipping the iterations of a loop that only waits
         self.found_wait = False  # since the last sample
         self.reads_watched = False
-        self.has_scc = has_scc
         self.version = 0  # changes whenever a watch on memory does
         # Called with the first cycle, the step and the count before a block goes to or from VRAM.
         self.on_block: Event[[int, int, int]] = Event()

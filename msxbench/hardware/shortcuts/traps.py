@@ -24,8 +24,8 @@ RAREST_SAMPLE = 400_000  # cycles
 class Traps(TrapTable):
     """Traps keep time exact (`ld r,a`, `ei`) or take shortcuts (`bulk`, `polling`)."""
 
-    def __init__(self, cpu: Cpu, slots: Slots, ports: Ports, vdp: Vdp, has_scc: bool) -> None:
-        super().__init__(cpu, slots, ports, vdp, has_scc)
+    def __init__(self, cpu: Cpu, slots: Slots, ports: Ports, vdp: Vdp) -> None:
+        super().__init__(cpu, slots, ports, vdp)
         self._polling = Polling(self)
         self._status_loops: StatusLoopFinder | None = None  # made when first needed
         self._status_waits: dict[tuple[Bank, int], StatusWait] = {}

@@ -28,7 +28,6 @@ from msxbench.hardware.video.sprites import Sprite, list_sprites
 from msxbench.hardware.video.state import Fields
 from msxbench.hardware.video.vram import VideoMemory
 from msxbench.msx.ports import VDP_CONTROL, VDP_DATA
-from msxbench.msx.timing import LINE_CYCLES
 
 PRESENT = -1  # in the place of a cycle: ask the clock
 
@@ -170,7 +169,7 @@ class Vdp(Device):
             self._finish_frame()
             self._sprites.status |= FRAME_FLAG
             self.next_event = self.beam.end
-            self.irq = self.registers[1] & 0x20 != 0
+            self.irq = self._irq_level()
 
     def _finish_frame(self) -> None:
         self._sprites.check(self.beam.end)
@@ -197,14 +196,10 @@ class Vdp(Device):
         # Any read abandons a half-written address, which is why an interrupt between the two
         # OUTs corrupts it.
         self._latched = False
-        now = self._now()
-        sprites = self._sprites
-        if now >= self.beam.top + sprites.checked * LINE_CYCLES:
-            self._check_sprites(now)
-        status = sprites.status
-        sprites.status = status & SPRITE_NUMBER
-        if self.irq:
-            self._update_irq()
+        self._check_sprites(self._now())
+        status = self._sprites.status
+        self._sprites.status = status & SPRITE_NUMBER
+        self._update_irq()
         return status
 
     def withdraw_frame_flag(self) -> None:

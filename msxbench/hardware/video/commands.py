@@ -118,7 +118,8 @@ class SearchCommand(Command):
         self._left -= units
         if not self._left:
             self.counters.found = self._found
-            units -= self._found
+            if self._found:  # it stays on that pixel
+                units -= 1
         self.counters.source_x = self.counters.source_x + units * self.tx & 1023
 
 
@@ -138,7 +139,8 @@ class LineCommand(Command):
             if steep or (left and not x & self.canvas.width):
                 if turns:
                     x, y = (x + self.tx, y) if steep else (x, y + self.ty)
-                error = error + self.nx * turns - self.ny & 1023
+                    error += self.nx
+                error = error - self.ny & 1023
             self._path.append((x & 1023, y & 1023, error))
             if not left or x & self.canvas.width:
                 break
@@ -176,8 +178,10 @@ class BlockCommand(Command):
 
         height = self.ny or 1024
         if self.ty < 0:  # going up, a command stops at line 0; going down, it wraps
-            y = self.sy if code == LMCM else min(self.sy, self.dy) if self._copies else self.dy
-            height = min(height, y + 1)
+            if code != LMCM:
+                height = min(height, self.dy + 1)
+            if code == LMCM or self._copies:
+                height = min(height, self.sy + 1)
         self.height = self.lines_left = height
         self.rows = [self._width] * height
         self.rows[0] = counters.count
@@ -211,22 +215,14 @@ class BlockCommand(Command):
         return min(count or self._columns, low + 1 if self.tx < 0 else self._columns - high)
 
     def do(self, units: int) -> None:
-        counters = self.counters
         while units:
-            count, lines = min(units, counters.count), 1
-            if (
-                count == self._width
-                and counters.x == self._x
-                and counters.source_x == self._source_x
-            ):
-                lines = units // count
+            count = min(units, self.counters.count)
             if not self.arg & MXD:
-                for line in range(lines):
-                    self._draw(count, self._y + line * self.ty, self._source_y + line * self.ty)
-            self._move(count, lines)
-            units -= count * lines
+                self._draw(count)
+            self._move(count)
+            units -= count
 
-    def _move(self, count: int, lines: int) -> None:
+    def _move(self, count: int) -> None:
         counters = self.counters
         if count < counters.count:
             counters.x += count * self.tx
@@ -234,20 +230,21 @@ class BlockCommand(Command):
             counters.count -= count
             return
         counters.x, counters.source_x, counters.count = self._x, self._source_x, self._width
-        self.lines_left -= lines
-        self.ny = self.ny - lines & 1023
+        self.lines_left -= 1
+        self.ny = self.ny - 1 & 1023
         self._store(NY, self.ny)
         if self.code != LMCM:
-            self._y = self._y + lines * self.ty & 1023
+            self._y = self._y + self.ty & 1023
             self._store(DY, self._y)
         if self._copies or self.code == LMCM:
-            self._source_y = self._source_y + lines * self.ty & 1023
+            self._source_y = self._source_y + self.ty & 1023
             self._store(SY, self._source_y)
 
     def _first_byte(self, x: int, y: int, count: int) -> int:
         return self.canvas.address(x if self.tx > 0 else x - count + 1, y)
 
-    def _draw(self, count: int, y: int, source_y: int) -> None:
+    def _draw(self, count: int) -> None:
+        y, source_y = self._y, self._source_y
         canvas, x, source_x, tx = self.canvas, self.counters.x, self.counters.source_x, self.tx
         if self.code >= HMMV:
             start = self._first_byte(x, y, count)
@@ -279,14 +276,14 @@ class BlockCommand(Command):
             else:
                 place, source = canvas.place(x, self._y), 8 * used + 8 - canvas.bits
                 canvas.blend(place, count, self.tx, self.operation, data, source, 8)
-            self._move(count, 1)
+            self._move(count)
             used += count
         return used
 
     def send(self) -> None:
         """LMCM: have the next pixel ready for the CPU."""
         self.registers[CLR] = self._read(self.counters.x, self._source_y)
-        self._move(1, 1)
+        self._move(1)
 
 
 KINDS: dict[int, type[Command]] = {

@@ -6,7 +6,7 @@ Not emulated: the mouse and light pen, external video, the colour bus and expans
 from collections.abc import Callable
 
 from msxbench.hardware.device import Clock, State
-from msxbench.hardware.video.beam import HORIZONTAL_RETRACE, LINE_INTERRUPT, TICKS, MovableBeam
+from msxbench.hardware.video.beam import HORIZONTAL_RETRACE, TICKS, MovableBeam
 from msxbench.hardware.video.chip import PRESENT, Vdp
 from msxbench.hardware.video.command_unit import COMMAND_BITS, CommandUnit
 from msxbench.hardware.video.commands import ARG, CLR, CMD, MXC, SRCH, SX
@@ -90,9 +90,7 @@ class V9938(Vdp):
             self._latch = value
             return
         self._latched = False
-        if value == 0x8F and not self.on_register.callbacks:  # twice for each look at a status
-            self.registers[15] = self._latch & 15
-        elif value < 0x80:
+        if value < 0x80:
             address = self.address & 0x1C000 | (value & 0x3F) << 8 | self._latch
             for tell_address in self.on_address.callbacks:
                 tell_address(address, value >= 0x40)
@@ -166,9 +164,6 @@ class V9938(Vdp):
             bits, feature = _V9958_ONLY.get(index, (0, None))
             if value & bits:
                 self.unsupported = feature
-        elif index == 23 and not self.registers[0] & LINE_INTERRUPT:
-            if masked != registers[23]:  # some programs scroll on every line
-                Vdp._change_register(self, 23, masked, self._now(now))
         elif masked != registers[index] or index == 13:
             now = self._now(now)
             if index == 13:
