@@ -58,6 +58,7 @@ class Subject:
         self.reached: list[Reached] = []
         self.switches: dict[Line, int] = {}  # the lines that choose a bank or slot, and when first
         self._keys = autoplay(Machine(program), frames, 0)
+        self._keys.sha1 = None  # or a bundled game would change back to its released build
         clean = self.check(program, self._survey)
         self.machine = clean.machine
         self.old_causes = {(one.name, one.message) for one in clean.findings}

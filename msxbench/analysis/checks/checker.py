@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Self
 
-from msxbench.analysis.checks.base import AttachedChecks, Check
+from msxbench.analysis.checks.base import AttachedChecks
 from msxbench.analysis.checks.findings import Finding, Findings
 from msxbench.analysis.checks.flow.pace import Pace
 from msxbench.analysis.checks.flow.runaway import Runaways
@@ -63,11 +63,6 @@ class Checker:
         for check_class in CHECKS:
             attached.need(check_class)
         self.checks = list(attached.by_class.values())
-        self._frame_ends = [
-            check.end_of_frame
-            for check in self.checks
-            if type(check).end_of_frame is not Check.end_of_frame
-        ]
         attached.need(Pace).hangs = hangs
         init = system.setup.medium.init
         bank = board.cartridge.banks[init >> 13]
@@ -163,8 +158,8 @@ class Checker:
     def _end_of_frame(self) -> bool:
         self._findings.wants_stop = False
         if self._findings.is_open:
-            for end_of_frame in self._frame_ends:
-                end_of_frame()
+            for check in self.checks:
+                check.end_of_frame()
         return self._findings.wants_stop
 
     def save(self) -> State:

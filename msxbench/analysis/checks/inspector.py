@@ -48,9 +48,7 @@ class Inspector(StackReader):
 
     def is_probe(self, instruction: Instruction, reach: int = 4) -> bool:
         """Whether it is part of a test for RAM, which stores a byte and then compares with it."""
-        if _PROBE.search(
-            self._memory[max(0, instruction.address - reach) : instruction.address + reach]
-        ):
+        if _PROBE.search(self._memory, instruction.address - reach, instruction.address + reach):
             return True
         does = effects(instruction.form)
         place, stored = does.load or does.store, False

@@ -12,6 +12,7 @@ from math import inf
 import numpy as np
 from numpy.typing import NDArray
 
+from msxbench.analysis.checks.memory.rations import Site
 from msxbench.analysis.explore.holds import NO_KEYS, Hold, Holds, length
 from msxbench.analysis.explore.jobs import (
     TAPS,
@@ -23,7 +24,7 @@ from msxbench.analysis.explore.jobs import (
     SearchJob,
     Task,
 )
-from msxbench.analysis.explore.novelty import CELLS, Bytes, Place, SeenValues
+from msxbench.analysis.explore.novelty import CELLS, Bytes, SeenValues
 from msxbench.analysis.explore.player import Position
 from msxbench.analysis.explore.spelling import Spell, Spelt
 from msxbench.msx.keys import GAME_KEYS, KEY_NAMES
@@ -71,7 +72,7 @@ class Frontier:
     """Probes take turns among three queues, so that none of them can starve the others."""
 
     def __init__(self, root: Node, seed: int) -> None:
-        self.code: set[Place] = set()
+        self.code: set[Site] = set()
         self._root, self._dice = root, random.Random(seed)
         self._suspects: deque[Node] = deque()
         self._scenes = [Node(root, (Hold(NO_KEYS, n),), size=10**6 - n) for n in (0, 120, 600)]
@@ -96,7 +97,7 @@ class Frontier:
         self._steps: list[Node] = []
         self._values: list[tuple[float, int, Node]] = []
         self._probed_values = SeenValues()
-        self._probed_code: set[Place] = set()
+        self._probed_code: set[Site] = set()
         self._spent: Counter[int] = Counter()
 
     # Choosing
@@ -185,9 +186,8 @@ class Frontier:
         elif isinstance(job.task, Spell) and isinstance(report.result, Spelt):
             self._learn_spelling(node, job.task, report.result)
         elif isinstance(report.result, Played):
-            self._learn_play(
-                node, report.result, is_alive=not any(f.is_fatal for f in report.faults)
-            )
+            is_alive = not any(fault.is_fatal for fault in report.faults)
+            self._learn_play(node, report.result, is_alive)
 
     def _keep(self, node: Node, position: Position) -> None:
         if not node.position:
@@ -229,7 +229,7 @@ class Frontier:
             if new := set(code) - self.code:
                 self._add_unchecked(Node(node, task.holds(key), size=len(new)), new)
 
-    def _add_unchecked(self, node: Node, code: set[Place]) -> None:
+    def _add_unchecked(self, node: Node, code: set[Site]) -> None:
         """A way to new code that the checks have yet to see."""
         self.code |= code
         self._suspects.append(node)
@@ -250,9 +250,8 @@ class Frontier:
             if " " not in key and (code or min(key_marks.values()) <= PROMISING):
                 self._weights[key] = min(self._weights.get(key, 0) + 0.5, 3.0)
             if 0 < len(when_down) <= FEW_INSTRUCTIONS:  # the next key may have to join this one
-                self._steps.append(
-                    Node(node, task.holds(key)[:1], key, held=task.held.union(key.split()))
-                )
+                down = task.holds(key)[0]
+                self._steps.append(Node(node, (down,), key, held=down.keys))
             if 0 < len(code) <= FEW_INSTRUCTIONS:
                 self._steps.append(child)
             if code - self.code:
@@ -274,9 +273,7 @@ class Frontier:
         makers = is_new[single].sum(axis=0)
         distance = np.abs((values - probed.idle).view(np.int8).astype(np.int64))
         weights = np.where(distance <= 2, 1.0, 3.0) * np.maximum(makers - 1, 1)
-        goes_on = np.array(
-            [node.marks.get(cell, inf) <= PROMISING for cell in where.tolist()], bool
-        )
+        goes_on = np.array([node.marks.get(cell, inf) for cell in where.tolist()]) <= PROMISING
         marks = []
         for key, row, new in zip(TAPS, weights, is_new, strict=True):
             row[goes_on] *= 0.3 if key == node.key else 0.1

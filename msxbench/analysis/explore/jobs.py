@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from msxbench.analysis.checks.memory.rations import Site
 from msxbench.analysis.explore.holds import NO_KEYS, Hold, Holds
-from msxbench.analysis.explore.novelty import Bytes, NewCode, Place, cells
+from msxbench.analysis.explore.novelty import Bytes, NewCode, cells
 from msxbench.analysis.explore.player import CheckedPlayer, Fault, Game, Position
 from msxbench.analysis.explore.spelling import Spell, Speller, Spelt
 from msxbench.errors import MsxbenchError
@@ -75,8 +76,8 @@ class SearchJob(NamedTuple):
 class Probed(NamedTuple):
     """For each key, a row of `values`: those of the `cells` that any key makes differ."""
 
-    code_when_down: dict[str, list[Place]]
-    code_when_up: dict[str, list[Place]]
+    code_when_down: dict[str, list[Site]]
+    code_when_up: dict[str, list[Site]]
     suspects: list[str]  # keys after which the program has crashed or broken an invariant
     cells: NDArray[np.intp]
     values: Bytes
@@ -85,7 +86,7 @@ class Probed(NamedTuple):
 
 class Played(NamedTuple):
     holds: Holds
-    code: dict[int, list[Place]]  # by the number of holds that it took
+    code: dict[int, list[Site]]  # by the number of holds that it took
     end: Position
     cells: Bytes
 
@@ -94,7 +95,7 @@ class JobReport(NamedTuple):
     faults: list[Fault]
     position: Position | None  # after the lead; none if the program did not live to see it
     result: Probed | Played | Spelt | None
-    code: list[Place]
+    code: list[Site]
     held: frozenset[str]  # the invariants that have been true
     frames: int
     seconds: float
@@ -149,7 +150,7 @@ class Worker:
         if task.epoch != self._epoch:
             self._epoch = task.epoch
             self._probed_code.forget()
-        code: tuple[dict[str, list[Place]], ...] = {}, {}
+        code: tuple[dict[str, list[Site]], ...] = {}, {}
         suspects, rows = [], []
         # With no key first, so that what happens anyway is no key's doing.
         for key in ("", *TAPS):

@@ -5,13 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from msxbench.analysis.checks.memory.rations import site_at
+from msxbench.analysis.checks.memory.rations import Site, site_at
 from msxbench.isa import Form, form_of
 from msxbench.machine import Machine
 from msxbench.msx.memory import BANK_SIZE
 
 Bytes = NDArray[np.uint8]
-Place = tuple[str, int]  # a chip, and an offset in it
 
 # A program may keep its state in registers for good, so they count as memory after the 64 KB.
 _REGISTERS = ("bc", "de", "hl", "af", "sp", "ix", "iy", "alt_bc", "alt_de", "alt_hl", "alt_af")
@@ -32,10 +31,10 @@ class NewCode:
     """Notes each instruction outside the BIOS the first time that it runs."""
 
     def __init__(
-        self, machine: Machine, on_new: Callable[[Place, Form], None] = lambda place, form: None
+        self, machine: Machine, on_new: Callable[[Site, Form], None] = lambda place, form: None
     ) -> None:
         self._board, self._on_new = machine.board, on_new
-        self._found: list[Place] = []
+        self._found: list[Site] = []
         self._watch = self._board.watch.execute(self._reached)
         self.forget()
 
@@ -43,7 +42,7 @@ class NewCode:
         for chip in "cartridge", "ram":
             self._watch.add(chip, 0, self._board.chips[chip].count * BANK_SIZE)
 
-    def take(self) -> list[Place]:
+    def take(self) -> list[Site]:
         found, self._found = self._found, []
         return found
 

@@ -9,9 +9,9 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from msxbench.analysis.checks.memory.rations import site_at
+from msxbench.analysis.checks.memory.rations import Site, site_at
 from msxbench.analysis.explore.holds import NO_KEYS, Hold, Holds, length
-from msxbench.analysis.explore.novelty import NewCode, Place
+from msxbench.analysis.explore.novelty import NewCode
 from msxbench.hardware.device import State
 from msxbench.isa import Form
 from msxbench.machine import Machine
@@ -30,7 +30,7 @@ class Spell(NamedTuple):
     tap_frames: int
     known: tuple[str, ...] = ()
     backwards: bool = False
-    best: Mapping[Place, int] = {}  # how often those that gave these letters have been equal
+    best: Mapping[Site, int] = {}  # how often those that gave these letters have been equal
 
     @property
     def latest(self) -> str:
@@ -48,7 +48,7 @@ class Spell(NamedTuple):
 
 class Spelt(NamedTuple):
     sequels: list[Spell]  # each with one more letter
-    code: dict[str, list[Place]]  # what each key's word was the first to reach
+    code: dict[str, list[Site]]  # what each key's word was the first to reach
     suspects: list[str]
 
 
@@ -58,12 +58,12 @@ class Speller:
     def __init__(self, machine: Machine, run: Callable[[Machine, Hold], bool]) -> None:
         self._machine, self._run = machine, run
         self._code = NewCode(machine, self._on_new_code)
-        self._after_comparisons: set[Place] = set()
-        self._equal: Counter[Place] = Counter()
-        self._runs: Counter[Place] = Counter()
+        self._after_comparisons: set[Site] = set()
+        self._equal: Counter[Site] = Counter()
+        self._runs: Counter[Site] = Counter()
         self._watch = machine.board.watch.execute(self._after_comparison)
 
-    def _on_new_code(self, place: Place, form: Form) -> None:
+    def _on_new_code(self, place: Site, form: Form) -> None:
         if form.mnemonic in _COMPARISONS:
             chip, offset = place
             after = chip, offset + form.size
@@ -102,10 +102,10 @@ class Speller:
                 self._watch.discard(*place)
         self._code.take()
 
-    def _type(self, start: State, holds: Holds) -> tuple[Counter[Place], bool]:
+    def _type(self, start: State, holds: Holds) -> tuple[Counter[Site], bool]:
         """How often each comparison is equal during one hold, at most; and whether all is well."""
         self._machine.system.load(start)
-        most: Counter[Place] = Counter()
+        most: Counter[Site] = Counter()
         for hold in holds:
             self._equal.clear()
             if not self._run(self._machine, hold):
@@ -114,9 +114,9 @@ class Speller:
         return most, True
 
 
-def _sequels(task: Spell, scores: dict[str, Counter[Place]]) -> list[Spell]:
+def _sequels(task: Spell, scores: dict[str, Counter[Site]]) -> list[Spell]:
     best, letters = dict(task.best), dict[str, None]()
-    for place in sorted(set[Place]().union(*scores.values())):
+    for place in sorted(set[Site]().union(*scores.values())):
         top, before = max(score[place] for score in scores.values()), task.best.get(place, 0)
         keys = [key for key, score in scores.items() if score[place] == top]
         # Of a double letter, the second has scored already with the first.

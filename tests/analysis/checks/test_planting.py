@@ -28,3 +28,10 @@ def test_a_planted_bug_is_counted_as_found_only_if_it_is(tmp_path, comment, outc
     path.write_text(GAME.format(comment))
     assert plant(Subject(str(path), 12), "overrun", 3, 0) == {outcome: 1}
     assert path.read_text() == GAME.format(comment)
+
+
+def test_a_bug_in_a_bundled_game_is_not_replaced_by_the_released_build():
+    subject = Subject("breakout", 3)
+    line = next(one.placed.span[:2] for one in subject.reached)
+    program = subject.build({line: subject.text(line) + "\n nop"})
+    assert subject.start(program).program is program

@@ -28,8 +28,7 @@ class Pace(Check):
         self._cpu, self._vdp = self.board.cpu, self.board.vdp
         self.hangs = False  # whether a plain endless loop is reported too
         self._rehearsal = Rehearsal(self._cpu)
-        self._waited_at = 0
-        self._missed = self._missed_before = 0
+        self._waited_at = self._missed = self._missed_before = 0
         self._busy: StackSnapshot | None = None
         self._has_hung = self.is_at_end = False
 

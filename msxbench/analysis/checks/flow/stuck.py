@@ -126,8 +126,7 @@ def is_for_ever(twin: Twin, wait: Wait) -> bool:
             changed |= np.frombuffer(memory, np.uint8) != np.frombuffer(cpu.memory, np.uint8)
             registers.add(cpu.snapshot()[:6])
     changed[stack] = False
-    with twin.board.watch.execute(lambda address: True) as watch:
-        watch_place(watch, twin.places.locate(wait.test))
+    with watch_place(twin.board.watch.execute(lambda address: True), twin.places.locate(wait.test)):
         if not twin.run(cpu.time + 2 * FRAME):
             return False  # the loop was in its last turn, and the program has ended
     if len(registers) > len(keys) // 2:

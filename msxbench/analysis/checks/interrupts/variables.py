@@ -105,11 +105,8 @@ def _is_random(trace: Trace, update: list[int]) -> bool:
 def _is_next_turn(trace: Trace, first: int, second: int) -> bool:
     """Whether a loop has come round between two accesses, other than one that copies bytes."""
     between = [at for at in trace.main_from(first)[:NEAR_HALF].tolist() if at < second]
-    return trace.site[first] != trace.site[second] and any(
-        trace.instruction(at).form.flow == "jump" and trace.pc[at + 1] <= trace.pc[second]
-        for at in between
-        if trace.pc[second] < trace.pc[first]
-    )
+    jumps = [at for at in between if trace.instruction(at).form.flow == "jump"]
+    return any(trace.pc[at + 1] <= trace.pc[second] < trace.pc[first] for at in jumps)
 
 
 def _register_of(trace: Trace, index: int) -> str:

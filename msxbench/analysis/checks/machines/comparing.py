@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from msxbench.analysis.checks.findings import Finding
-from msxbench.analysis.checks.machines.kinds import MACHINE_ASSUMPTION
-from msxbench.analysis.checks.machines.trial import EmptyUse, TrialReport
+from msxbench.analysis.checks.machines.trial import MACHINE_ASSUMPTION, EmptyUse, TrialReport
 from msxbench.msx.memory import PAGE_SIZE
 from msxbench.msx.models import MODELS
 from msxbench.runtime.system import Setup

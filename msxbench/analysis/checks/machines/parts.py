@@ -2,7 +2,7 @@
 
 from msxbench.analysis.checks.base import Check
 from msxbench.analysis.checks.chips.sieves import NumberSieve, Sieve
-from msxbench.analysis.checks.machines.kinds import MACHINE_ASSUMPTION, SLOT_ASSUMPTION
+from msxbench.analysis.checks.machines.trial import MACHINE_ASSUMPTION, SLOT_ASSUMPTION
 from msxbench.hardware.device import State
 from msxbench.msx.memory import BANK_SIZE
 from msxbench.msx.ports import PSG_ADDRESS, PSG_READ, PSG_WRITE

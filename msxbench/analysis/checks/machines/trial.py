@@ -11,10 +11,9 @@ from functools import partial
 from typing import NamedTuple
 
 from msxbench.analysis.checks.base import AttachedChecks, spare_machine
-from msxbench.analysis.checks.findings import Finding, Findings, Variant
+from msxbench.analysis.checks.findings import Finding, FindingKind, Findings, Variant
 from msxbench.analysis.checks.flow.halts import DeadHalts
 from msxbench.analysis.checks.flow.pace import FRAME_OVERRUN, Pace
-from msxbench.analysis.checks.machines.kinds import MACHINE_ASSUMPTION, SLOT_ASSUMPTION
 from msxbench.errors import MsxbenchError, Unsupported
 from msxbench.machine import Machine
 from msxbench.msx.memory import BANK_SIZE, PAGE_SIZE, SUBSLOT_REGISTER, WORK_AREA
@@ -24,6 +23,13 @@ from msxbench.runtime.backtrace import StackSnapshot
 from msxbench.runtime.choosing.choices import with_builtin_bios
 from msxbench.runtime.system import Setup
 
+MACHINE_ASSUMPTION = FindingKind("machine-assumption", "it works here and not on another real MSX")
+SLOT_ASSUMPTION = FindingKind(
+    "slot-assumption",
+    "the program does not work from every slot",
+    mend="work out the cartridge's slot from RSLREG, EXPTBL and SLTTBL, "
+    "as enable_page_2 in lib/slots.asm does",
+)
 HEADER = 0x20  # programs look into every slot for the signature at the start of a page
 MOST_ACCESSES = 20_000
 MOST_USES = 64

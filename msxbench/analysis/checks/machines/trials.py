@@ -13,8 +13,12 @@ from typing import Self
 
 from msxbench.analysis.checks.findings import Finding, Variant
 from msxbench.analysis.checks.machines.comparing import compare, needs_more_ram
-from msxbench.analysis.checks.machines.kinds import MACHINE_ASSUMPTION, SLOT_ASSUMPTION
-from msxbench.analysis.checks.machines.trial import TrialReport, try_on
+from msxbench.analysis.checks.machines.trial import (
+    MACHINE_ASSUMPTION,
+    SLOT_ASSUMPTION,
+    TrialReport,
+    try_on,
+)
 from msxbench.analysis.workers import make_pool
 from msxbench.errors import MachineWarning, UnknownName
 from msxbench.msx.models import MODELS, MSX2, Model, Slot
@@ -28,9 +32,7 @@ WORTH_A_PROCESS = 200  # frames
 
 def usual_names(home: Model) -> list[str]:
     """The models of its own generation, and for an MSX1 program one MSX2."""
-    return [
-        n for n, model in MODELS.items() if model.generation == home.generation or model == MSX2
-    ]
+    return [one.name for one in MODELS.values() if one.generation == home.generation or one == MSX2]
 
 
 def model_names(machines: Iterable[str] | str) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from msxbench.analysis.checks.base import Check
-from msxbench.analysis.checks.machines.kinds import MACHINE_ASSUMPTION
+from msxbench.analysis.checks.machines.trial import MACHINE_ASSUMPTION
 from msxbench.hardware.device import State
 from msxbench.runtime.backtrace import StackSnapshot
 
@@ -41,7 +41,6 @@ class VdpDifferences(Check):
         self._last: dict[int, _Write] = {}
         self._doubtful: dict[int, _Write] = {}
         self._number: int | None = None
-        self._has_judged_mirrors = False
         self._blank_looks = 0
         if not self._vdp.v9938:
             self.keep(self._vdp.on_missing_register.subscribe(self._missing_register))
@@ -143,6 +142,7 @@ class VdpDifferences(Check):
         else:
             return
         self._has_judged_mirrors = True
+        adapts = others == "an MSX2" and _ASKS_WHICH_MSX.search(self.machine.program.data)
         if write := self._last.get(index):
             self.findings.add(
                 MACHINE_ASSUMPTION,
@@ -150,13 +150,10 @@ class VdpDifferences(Check):
                 f"with R#3 = {colors:02X}h and R#4 = {patterns:02X}h, screen 2 relies on how a "
                 f"TMS9918 mirrors its tables; {others} shows other tiles or colours",
                 group="mirrors",
-                may_be_meant=index == 3 and others == "an MSX2" and self._adapts(),
+                may_be_meant=bool(adapts),
                 mend=f"set R#3 to {colors | 0x7F:02X}h and R#4 to {patterns | 3:02X}h, and fill "
                 "all three thirds of both tables",
             )
-
-    def _adapts(self) -> bool:
-        return bool(_ASKS_WHICH_MSX.search(self.machine.program.data))
 
     def _shown(self, pattern_mask: int, color_mask: int) -> list[bytearray]:
         """The pattern and the colours of each tile on the screen, under these masks."""

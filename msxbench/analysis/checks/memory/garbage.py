@@ -146,10 +146,8 @@ class Garbage(Generic[Source]):
             self._set(operands[1], self._get(operands[1]) & ~(1 << int(operands[0])))
         elif name in ("rld", "rrd"):
             a, byte = self._get("a"), self._get("(hl)")
-            out, kept = (
-                (byte >> 4, byte << 4 | a & 15) if name == "rld" else (byte, a << 4 | byte >> 4)
-            )
-            self._set("a", a & 0xF0 | out & 15)
+            kept = byte << 4 | a & 15 if name == "rld" else a << 4 | byte >> 4
+            self._set("a", a & 0xF0 | (byte >> 4 if name == "rld" else byte & 15))
             self._set("(hl)", kept & 0xFF)
         elif name in _SHORT_SHIFTS:
             self._shift(name[:-1], "a")

@@ -112,10 +112,8 @@ class BrokenHeaders(Check):
         entry = OpenCall(header, as_bits(cpu.state), cpu.now(), returns_to, self._interrupts)
         # A routine that another has jumped to returns for both.
         others = [old for old in self._under_way.get(sp, ()) if old.returns_to == returns_to]
-        if all(old.header is not header for old in others):
-            self._under_way[sp] = [entry, *others]
-        else:
-            self._under_way[sp] = [entry]
+        is_again = any(old.header is header for old in others)
+        self._under_way[sp] = [entry] if is_again else [entry, *others]
         if (site := site_at(self._windows, returns_to)) not in self._watched:
             self._watched.add(site)
             self._returns.add(*site)

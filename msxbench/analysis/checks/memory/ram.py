@@ -99,9 +99,7 @@ class UnwrittenRam(Check):
             self._mark(bank)
 
     def save(self) -> State:
-        known = {
-            str(bank.number): bytes(bits) for bank, bits in self._bits.items() if bits != BLANK
-        }
+        known = {str(one.number): bytes(bits) for one, bits in self._bits.items() if bits != BLANK}
         return {"started": bool(self._bits), "banks": known}
 
     def load(self, state: State | None) -> None:

@@ -18,6 +18,11 @@ def site_at(windows: Sequence[Bank], address: int) -> Site:
     return bank.chip, bank.number * BANK_SIZE + (address & BANK_MASK)
 
 
+def source_site(windows: Sequence[Bank], address: int) -> Site:
+    """As `site_at`, but RAM goes by its address, as it does in the source."""
+    return ("ram", address) if windows[address >> 13].is_ram else site_at(windows, address)
+
+
 def watch_all(board: Board, watch: MemoryWatch, sites: Iterable[Site]) -> None:
     """Set a watch on many instructions at once. Those in RAM are given by their addresses."""
     masks: dict[tuple[str, int], bytearray] = defaultdict(lambda: bytearray(BANK_SIZE))

@@ -2,7 +2,14 @@
 
 from msxbench.analysis.checks.base import Check
 from msxbench.analysis.checks.findings import Finding, FindingKind
-from msxbench.analysis.checks.memory.rations import Budget, Rations, Site, site_at, watch_all
+from msxbench.analysis.checks.memory.rations import (
+    Budget,
+    Rations,
+    Site,
+    site_at,
+    source_site,
+    watch_all,
+)
 from msxbench.analysis.checks.pointers.origins import Target, origins_of
 from msxbench.isa import Instruction
 from msxbench.msx.memory import BANK_SIZE, PAGE_SIZE
@@ -90,8 +97,7 @@ class WrongBanks(Check):
         return next((one for one in tables if self.is_away(one, address)), None)
 
     def _execute(self, address: int) -> None:
-        bank = self._windows[address >> 13]
-        site = ("ram", address) if bank.is_ram else site_at(self._windows, address)
+        site = source_site(self._windows, address)
         if site not in self._uses:
             return
         instruction, target = self._uses[site]

@@ -4,15 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from msxbench.analysis.checks.pointers.equates import FULL_NAME, equated_variables
 from msxbench.errors import Span
 from msxbench.isa import Instruction, decode
+from msxbench.msx.memory import WORK_AREA
 from msxbench.program import Extent, Label, Location, Placed, Program
 from msxbench.runtime.places import Places
 
 FARTHEST_BASE = 256  # bytes before a table that its operand may point, as in `table-32`
+RAM_START = 0xC000  # on every MSX
+FULL_NAME = re.compile(r"(?<![\w$#])[A-Za-z_][\w?@.]*")
 _NAME = re.compile(r"[A-Za-z_][\w?@]*")
 _LOCAL_OPERAND = re.compile(r"\w[\s,(]+\.[a-z_]")
 _HIGH_BYTE = re.compile(r"\bhigh?\b|>|/\s*(256|\$100|0x100|0?100h|#100)|\bshr\b", re.IGNORECASE)
@@ -68,6 +71,36 @@ def last_word(name: str) -> str:
 
 def _is_c(placed: Placed) -> bool:
     return placed.span.path.endswith((".c", ".h"))
+
+
+def equated_variables(program: Program) -> dict[str, Extent]:
+    """An `equ` reaches to the next that the code uses. Nothing says where the highest ends."""
+    constants = {
+        name: value
+        for name, value in program.symbols.items()
+        if RAM_START <= value < WORK_AREA and name not in program.label_named
+    }
+    used = _used_as_addresses(program, constants) if constants else {}
+    declared = [extent for extent in program.extents.values() if extent.address >= RAM_START]
+    starts = sorted({*used.values(), *(extent.address for extent in declared)})
+    ends = dict(pairwise(starts))
+    return {
+        name: Extent(address, -1, ends[address] - address, "variable")
+        for name, address in used.items()
+        if address in ends and not any(0 <= address - e.address < e.size for e in declared)
+    }
+
+
+def _used_as_addresses(program: Program, constants: dict[str, int]) -> dict[str, int]:
+    used: dict[str, int] = {}
+    for placed in program.placed:
+        if placed.kind == "code" and placed.offset >= 0 and placed.size in (3, 4):
+            names = FULL_NAME.findall(placed.span.text.partition(";")[0])
+            if named := {name: constants[name] for name in names if name in constants}:
+                form = decode(program.data[placed.offset : placed.offset + 4], placed.address).form
+                if form.mnemonic == "ld" and form.operands[0] != "sp":
+                    used |= named
+    return used
 
 
 class Origins:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from msxbench.analysis.checks.memory.rations import Site, site_at
+from msxbench.analysis.checks.memory.rations import Site, site_at, source_site
 from msxbench.analysis.checks.pointers.origins import Target, origins_of
 from msxbench.analysis.checks.pointers.tags import Access, Tag, Way
 from msxbench.hardware.events import Subscription
@@ -73,15 +73,10 @@ class Tracker:
     def is_chasing(self) -> bool:
         return self._stepping is not None
 
-    def site(self, address: int) -> Site:
-        """As `site_at`, but RAM goes by its address, as it does in the source."""
-        is_ram = self._windows[address >> 13].is_ram
-        return ("ram", address) if is_ram else site_at(self._windows, address)
-
     def start(self) -> None:
         if not self._stepping:
             self.steps = self._last_use = 0
-            self.began_at = self.site(self._cpu.pc)
+            self.began_at = source_site(self._windows, self._cpu.pc)
             steps = self._cpu.tracing.before_step.subscribe(self._step)
             interrupts = self._cpu.on_interrupt.subscribe(self._pause)
             self._stepping = Subscription(steps.remove, interrupts.remove)
@@ -223,7 +218,7 @@ class Tracker:
         return tag._replace(way=way, trail=(*tag.trail[-LONGEST_TRAIL:], pc))
 
     def _made_here(self, instruction: Instruction) -> Tag | None:
-        site = self.site(instruction.address)
+        site = source_site(self._windows, instruction.address)
         target = self._targets.get(site)
         if target and self._places.file_to_load(target.name):
             return None  # this is the code of another file, at the same address
@@ -247,7 +242,7 @@ class Tracker:
                 placed = self._places.placed_at(self._places.locate(address))
                 if placed and placed.kind == "data" and (address - placed.address) % 2:
                     target = self._origins.of_word(value, placed)
-                    return Tag(target, self.site(address - 1)) if target else None
+                    return Tag(target, source_site(self._windows, address - 1)) if target else None
         return None
 
     def _store(self, address: int, tag: Tag | None) -> None:

@@ -1,101 +1,198 @@
-"""interrupt-clobber, interrupt-race and freeze."""
+"""When the twin looks ahead, and when what it has found is reported."""
 
-import re
-
-import pytest
-
-from msxbench import Machine
-from msxbench.analysis.checks import Checker
-from tests.analysis.checks.interrupts.cases import (
-    BANKED_CASES,
-    CASES,
-    CLEAN,
-    CLOBBER,
-    COUNT,
-    FREEZE,
-    RACE,
-    hooked,
+from msxbench.analysis.checks.interrupts import races
+from msxbench.analysis.checks.interrupts.races import InterruptRaces
+from tests.analysis.checks.interrupts.cases import HOOK, PAGE_2, RAM
+from tests.analysis.checks.interrupts.sampling import CLEAR, OWN, SAVING
+from tests.analysis.checks.running import (
+    checker_of,
+    found,
+    holds,
+    line_of,
+    machine_for,
+    part,
+    without_files,
 )
-from tests.sources import cartridge, lines
 
-FRAMES = 36
-OURS = (CLOBBER, RACE, FREEZE)
-ALL_CASES = CASES | BANKED_CASES
+TICK = "tick: | " + SAVING("ld hl,ticks | inc (hl)")
+UPDATE = "ld a,(ticks) | inc a | ld (ticks),a"
 
 
-def machine_of(case, planted=True):
-    text = re.sub(r"\{(.*?) / (.*?)\}", lambda both: both[1 if planted else 2], case.text)
-    mapper = "ascii8" if case in BANKED_CASES.values() else "plain"
-    return Machine(cartridge(lines(text), mapper), model=case.model)
+def watched(text, **options):
+    machine = machine_for(f"{text} || {TICK} | {RAM}", **options)
+    return machine, part(checker_of([InterruptRaces], machine), InterruptRaces)
 
 
-def findings_of(machine, frames=FRAMES):
-    with Checker(
-        machine, stop=lambda finding: finding.name in OURS and not finding.is_note
-    ) as checker:
+def looks(text, frames, **options):
+    """For each look ahead its frame, if it is at the end of one, or else the name of its place."""
+    machine, check = watched(f"{CLEAR} | {OWN} | {text}", **options)
+    sample, made = check._sample, []
+
+    def note(was_waiting):
+        is_at_end = machine.board.vdp.beam.end - machine.cycles > 59_700
+        place = machine.places.name_at(machine.places.next_instruction())
+        made.append(machine.frame if is_at_end else place)
+        sample(was_waiting)
+
+    check._sample = note
+    machine.advance(frames, picture=False)
+    return made
+
+
+def wait(frames):
+    return f"ld b,{frames} | halt | djnz $-1"
+
+
+def test_the_pauses_double_and_begin_again_when_the_handler_changes():
+    assert looks("", 62) == ["start", 3, 4, 7, 14, 29, 60]
+    assert looks(f"{wait(16)} | ld (0xFD9B),a", 24) == [
+        "start",
+        3,
+        4,
+        7,
+        14,
+        "start+34",
+        19,
+        20,
+        23,
+    ]
+
+
+def test_new_code_that_uses_the_handlers_variable_or_pages_is_looked_at_once():
+    def named(text):
+        return [look for look in looks(f"{wait(7)} | {text}", 13)[1:] if isinstance(look, str)]
+
+    twice = "call new | halt | call new | jr idle | new: | {} | ret".format
+    holds(named, {
+        twice("ld a,(ticks)"): ["new"], twice("ld a,(flag)"): [],
+        twice(f"{PAGE_2} | after:"): ["after"],
+        twice("ld a,(ticks)").replace("halt", "halt | halt | push af"): ["new", "new"],
+    })  # fmt: skip
+
+
+def test_the_work_is_bounded_by_a_credit_that_comes_back_frame_by_frame():
+    machine, check = watched(f"{CLEAR} | {OWN}")
+    machine.advance(3, picture=False)
+    check._credit, work = -450, check.twin.work
+    machine.advance(6, picture=False)
+    assert (check._credit, check.twin.work) == (0, work)
+    machine.advance(7, picture=False)
+    assert check._credit == 150 - (check.twin.work - work) < -2100
+    check._credit = races.FIRST_CREDIT
+    machine.advance(8, picture=False)
+    assert check._credit == races.FIRST_CREDIT
+
+
+def test_a_trigger_is_taken_off_after_six_hits_until_the_next_look():
+    def is_set(turns, frames):
+        text = f"{CLEAR} | {OWN} | {wait(6)} | ld b,{turns} | new: | ld a,(ticks) | djnz new"
+        machine, check = watched(text)
         machine.advance(frames, picture=False)
-    return [finding for finding in checker.findings if finding.name in OURS]
+        return check._triggers.looks_at(
+            machine.board.slots.windows[2], machine.program.symbols["new"] - 0x4000
+        )
+
+    holds(is_set, {(5, 10): True, (6, 10): False, (6, 14): True})
 
 
-@pytest.mark.parametrize("name", ALL_CASES)
-def test_the_mistake_is_found_at_its_line(name):
-    case = ALL_CASES[name]
-    finding, *_ = findings_of(machine_of(case))
-    assert (finding.name, finding.is_note) == (case.name, False), str(finding)
-    assert finding.span.text.endswith(";!"), str(finding)
-    assert finding.mend
+def test_an_interrupt_is_under_way_until_its_return_address_is_left():
+    machine, check = watched(f"{CLEAR} | {OWN} | again: | call work | jr again | work: | ret")
+    machine.run_until("tick")
+    assert check.inside().sp == machine.registers.sp + 2
+    for _ in range(40):
+        machine.advance(cycle=machine.cycles + 23, picture=False)
+        if machine.registers.pc < machine.program.symbols["tick"]:
+            assert check.inside() is None
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ALL_CASES)
-def test_the_mended_twin_is_clean(name):
-    assert not [str(finding) for finding in findings_of(machine_of(ALL_CASES[name], False))]
+def test_a_race_is_reported_for_the_caller_that_has_it():
+    main = "main: | di | push af | call add | pop af | ei | call add | jr main"
+    text = f"{CLEAR} | {OWN} | halt | {main} | add: | {UPDATE} | ret"
+    [finding] = found([InterruptRaces], f"{text} || {TICK} | {RAM}", 5)
+    assert without_files(finding.stack)[2:] == ["at add+4", "called from main+7"]
 
 
-@pytest.mark.parametrize("name", CLEAN)
-def test_a_sound_program_is_left_alone(name):
-    assert not [str(finding) for finding in findings_of(machine_of(CLEAN[name]))]
+def test_a_race_is_found_again_after_the_findings_are_cleared():
+    machine = machine_for(
+        f"{HOOK} | main: | {UPDATE} | jr main || tick: | ld hl,ticks | inc (hl) | ret | {RAM}"
+    )
+    with checker_of([InterruptRaces], machine) as checker:
+        for frame in 5, 8:
+            checker.clear()
+            machine.advance(frame, picture=False)
+            assert [(line_of(one), one.count) for one in checker.findings] == [("ld (ticks),a", 1)]
 
 
-@pytest.mark.parametrize("name", ["an alternate", "a word read through a pointer", "unhooked"])
-def test_a_bare_rom_needs_no_source(name, tmp_path):
-    (rom := tmp_path / "bare.rom").write_bytes(machine_of(CASES[name]).program.data)
-    assert [finding.name for finding in findings_of(Machine(rom))] == [CASES[name].name]
+def test_whether_the_program_was_waiting_goes_into_a_snapshot():
+    machine, check = watched(f"{CLEAR} | {OWN}")
+    assert check.save() == {"was_waiting": False}
+    machine.advance(4, picture=False)
+    assert check.save() == {"was_waiting": True}
+    check.load(None)
+    assert (check.save(), check.entry) == ({"was_waiting": False}, None)
 
 
-def test_a_race_gives_the_values_and_both_sides():
-    (finding,) = findings_of(machine_of(CASES["the high byte first"]), 6)
-    assert "from 00FFh to 0100h it can be read as 0000h" in finding.message
-    assert finding.stack[0].startswith("the handler, at tick+4 ")
+def test_nothing_is_looked_at_if_both_kinds_are_switched_off():
+    for ignore, has_looked in (
+        (["interrupt-race"], True),
+        (["interrupt-race", "interrupt-clobber"], False),
+    ):
+        machine = machine_for(PAGE_2)
+        check = part(checker_of([InterruptRaces], machine, ignore=ignore), InterruptRaces)
+        machine.advance(4, picture=False)
+        assert ("twin" in vars(check)) == has_looked
 
 
-def test_a_race_just_after_halt_is_a_note_until_a_frame_is_missed():
-    update = "ld hl,(count) | dec hl | dec hl | ld (count),hl"
-    burn = "ld a,(0xFC9E) | cp 12 | jr c,quick | ld bc,2500 | burn: | dec bc | ld a,b | or c"
-    machine = machine_of(hooked(RACE, f"halt | {burn} | jr nz,burn | quick: | {update}", COUNT))
-    with Checker(machine, ignore="frame-overrun") as checker:
-        machine.run_frames(8)
-        assert [(finding.name, finding.is_note) for finding in checker.findings] == [(RACE, True)]
-        machine.run_frames(30)
-        assert [(finding.name, finding.is_note) for finding in checker.findings] == [(RACE, False)]
+def test_the_bioses_handler_is_known_to_scan_the_keys_as_the_program_starts():
+    machine, check = watched("di | jr $")
+    machine.run_until(0x4011)
+    chips = {name: where.chip for name, where in check._known.choosers.items()}
+    assert chips == {"the PSG's chosen register": "bios", "the keyboard's chosen row": "bios"}
 
 
-def test_the_machine_stops_at_the_line_and_again_after_going_back():
-    machine = machine_of(CASES["a lost tick"])
-    with Checker(machine, stop=lambda finding: True) as checker:
-        start, stops = machine.snapshot(), []
-        for _ in range(2):
-            machine.restore(start)
-            machine.advance(FRAMES, picture=False)
-            stops.append((machine.board.cpu.pc, machine.board.cpu.time))
-    assert stops[0] == stops[1]
-    assert stops[0][0] == checker.last.where.address
+def test_interrupts_are_counted_and_one_just_after_a_call_ends_when_it_returns():
+    machine, check = watched(
+        f"{CLEAR} | {OWN} | again: | call work | back: | jr again | work: | ret"
+    )
+    machine.run_until("back")
+    cpu, count = machine.board.cpu, check.interrupts
+    cpu.take_interrupt()
+    assert (check.interrupts, check.inside().pc) == (count + 1, machine.program.symbols["back"])
+    machine.run_until("work")
+    assert check.inside() is None and not any(map(any, check._returns.masks.values()))
 
 
-def test_looking_ahead_does_not_change_the_machine():
-    watched, alone = (machine_of(CASES["an upload by the BIOS"]) for _ in range(2))
-    with Checker(watched) as checker:
-        watched.advance(10, picture=False)
-    assert RACE in [finding.name for finding in checker.findings]
-    alone.advance(10, picture=False)
-    assert watched.board.save() == alone.board.save()
+def test_a_polling_loop_counts_as_waiting():
+    def was_waiting(variable):
+        machine, check = watched(f"{CLEAR} | {OWN} | again: | ld a,({variable}) | inc e | jr again")
+        machine.advance(5, picture=False)
+        return check.save()["was_waiting"]
+
+    holds(was_waiting, {"ticks": True, "flag": False})
+
+
+def test_code_after_a_wait_gets_only_the_upper_half_of_the_credit():
+    def has_looked(credit, was_waiting):
+        machine, check = watched(f"{CLEAR} | {OWN} | jr $")
+        machine.advance(3, picture=False)
+        check._credit, check._was_waiting, work = credit, was_waiting, check.twin.work
+        check._look_here()
+        return check.twin.work > work
+
+    holds(
+        has_looked,
+        {(100_000, True): False, (100_001, True): True, (0, False): False, (1, False): True},
+    )
+
+
+def test_a_branch_of_the_handler_that_has_not_run_is_looked_at_when_it_does():
+    tick = SAVING("ld hl,ticks | inc (hl) | ld a,(hl) | cp 9 | jr nz,on | rare: | nop | on:")
+    machine = machine_for(f"{CLEAR} | {OWN} || tick: | {tick} | {RAM}")
+    check, rare = (
+        part(checker_of([InterruptRaces], machine), InterruptRaces),
+        machine.program.symbols["rare"],
+    )
+    for frame, is_known in (10, False), (13, True):
+        machine.advance(frame, picture=False)
+        assert (machine.places.locate(rare) in check._known.code) == is_known
+        assert check._once.looks_at(machine.board.slots.windows[2], rare - 0x4000) != is_known

@@ -2,8 +2,7 @@
 
 from msxbench.analysis.checks.findings import Finding, Variant
 from msxbench.analysis.checks.machines.comparing import FIND_RAM, compare, needs_more_ram
-from msxbench.analysis.checks.machines.kinds import MACHINE_ASSUMPTION
-from msxbench.analysis.checks.machines.trial import EmptyUse, TrialReport
+from msxbench.analysis.checks.machines.trial import MACHINE_ASSUMPTION, EmptyUse, TrialReport
 from msxbench.program import Location
 from tests.analysis.checks.running import holds, machine_for
 

@@ -1,7 +1,11 @@
 """Which label an operand was made from."""
 
-from msxbench.analysis.checks.pointers.equates import equated_variables
-from msxbench.analysis.checks.pointers.origins import Origins, last_word, name_as_written
+from msxbench.analysis.checks.pointers.origins import (
+    Origins,
+    equated_variables,
+    last_word,
+    name_as_written,
+)
 from tests.analysis.checks.running import holds, machine_for
 from tests.sources import cartridge
 
