@@ -19,7 +19,7 @@ class Ear:
         self._board = board
         self._written: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
         self._fm: dict[int, int] = {}
-        self._fm_selected = 0
+        self._fm_selected = self._clicks = 0
         board.psg.on_write.subscribe(partial(self._note, "PSG"))
         board.ppi.on_click.subscribe(self._click)
         if board.scc:
@@ -34,7 +34,7 @@ class Ear:
             values.append(value)
 
     def _click(self, write: Write) -> None:
-        self._written["click", 0].append(write[2] >> 7)
+        self._clicks += 1
 
     def _select_fm(self, register: int) -> None:
         self._fm_selected = register
@@ -50,11 +50,12 @@ class Ear:
         """What sounds now, and what has been played since the last time."""
         heard = self.playing()
         for (chip, register), values in self._written.items():
-            if chip == "click":
-                heard["key clicks"] = len(values)
-            elif len(values) > _MOST_SETTINGS and (chip != "PSG" or register < PORT_A):
+            if len(values) > _MOST_SETTINGS and (chip != "PSG" or register < PORT_A):
                 heard[f"{chip} register {register}"] = bytes(values).hex(" ")
+        if self._clicks:
+            heard["key clicks"] = self._clicks
         self._written.clear()
+        self._clicks = 0
         return heard
 
     def _psg(self) -> Heard:

@@ -146,7 +146,9 @@ def _bytes_by_bank(program: Program) -> Counter[int]:
     used: Counter[int] = Counter()
     for placed in program.placed:
         if placed.kind in ("code", "data") and placed.offset >= 0:
-            used.update(at // BANK_SIZE for at in range(placed.offset, placed.offset + placed.size))
+            start, end = placed.offset, placed.offset + placed.size
+            for bank in range(start // BANK_SIZE, (end - 1) // BANK_SIZE + 1):
+                used[bank] += min(end, (bank + 1) * BANK_SIZE) - max(start, bank * BANK_SIZE)
     return used
 
 

@@ -59,6 +59,7 @@ def test_key_clicks_and_fm():
         player.out(0x7C, register)
         player.out(0x7D, value)
     assert player.ear.take() == {"key clicks": 2, "FM register 0": 5, "FM register 16": 7}
+    assert "key clicks" not in player.ear.take()
 
 
 def test_the_fifth_channel_of_the_scc_has_the_wave_of_the_fourth():

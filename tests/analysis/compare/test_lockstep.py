@@ -137,6 +137,9 @@ WITH_ALLOWANCES = [
     *((f"a a b/c@1#{n} c", "a a c@2 c", None) for n in (14, 17, 32, 46)),
     *((f"a a b/c@1#{n} c", "a a c@2 c", (2, 2)) for n in (13, 18, 31, 47)),
     ("a a b@1 c", "a a c@2 c", (2, 2)),
+    ("a a a a b/c@1 c", "a A a a a c@1 c", (4, 5)),
+    ("a B b/c@1 c", "a B c@1 c", None),
+    ("b/c@1 c", "c@2 c", None),
     # One takes longer to start.
     ("z a b", "z z z a b", None),
     ("z a b", "z z A a b", None),
@@ -166,6 +169,7 @@ def test_extra_frames_are_dropped_during_play_and_are_loading_otherwise():
     assert "".join("".join(both.new.keys.keys_at(n)) for n in range(8)) == "ppqqqrrs"
     assert both.new.keys.sha1
     assert play("z a", "z z z a")[0].new.loading == 2
+    assert play("z", "z")[0].new.loading == 0
     assert play("a b/c@1 b/c@1 c", "a c@2 c@2 c")[0].torn == 2
 
 
@@ -189,6 +193,7 @@ def test_the_last_long_job_of_both_is_known():
     for script, steps in ("a", (0, 0)), ("A A a", (1, 2)), ("a A a A A A a", (4, 6)):
         both, _ = play(script, script)
         assert (both.work_began, both.work_ended) == steps
+    assert play("a A a", "a")[0].work_began == 0
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from msxbench.analysis.compare.lockstep import Lockstep
 from msxbench.analysis.compare.names import Moves, variables_of
 from msxbench.program import Extent
 from msxbench.replay import Replay
-from tests.sources import cartridge, lines, machine
+from tests.sources import build, cartridge, lines, machine
 
 
 def program(symbols=None, **extents):
@@ -42,7 +42,7 @@ def test_variables_are_declared_or_reach_to_the_next_symbol_in_ram():
 
 
 def moves():
-    def build(by, size):
+    def placed(by, size):
         return program(
             {"number": 5 + by},
             whole=(0xC000 + by, size, "variable"),
@@ -52,7 +52,7 @@ def moves():
             far=(0x5000 + 256 * bool(by), 1, "table"),
         )
 
-    return Moves(build(0, 4), build(16, 3), False)
+    return Moves(placed(0, 4), placed(16, 3), False)
 
 
 def test_bytes_are_paired_by_their_shortest_name():
@@ -218,3 +218,20 @@ def test_variables_go_by_name_other_ram_by_address_and_the_stack_is_left_out():
     around = dict.fromkeys([0x4000, sp - 513, sp - 512, sp + 1, sp + 2], 0x77)
     names = [name for name, *_ in differences({}, around)]
     assert names == [f"memory {sp - 513:04X}h", f"memory {sp + 2:04X}h"]
+
+
+def test_code_that_changes_itself_is_no_effect():
+    m = Machine(build(" org 0C000h\nwork: ld a,1\n ret\ntable: db 1"), model="msx1")
+    routine = m.routine("work")
+    image = bytearray(bytes(routine.view))
+    image[0xC000:0xC005] = b"\7" * 5
+    assert RoutineEffects(routine, {}).changed(bytes(image)) == {0xC003, 0xC004}
+
+
+def test_a_table_in_a_program_that_runs_in_ram_is_a_variable():
+    def start():
+        text = " bload go,9000h\ngo: ld a,{}\n ld (table),a\n ei\nidle: halt\n jr idle\ntable: db 0"
+        sides = (Machine(build(text.format(n)), model="msx1") for n in (1, 2))
+        return Lockstep(*sides, Replay(), False, ())
+
+    assert [(one.name, one.values) for one in partings(start, 6)] == [("table", (1, 2))]

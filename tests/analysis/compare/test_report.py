@@ -35,7 +35,9 @@ def result(old=None, new=None, profiles=None, lines=None, partings=(), allowance
 def test_the_whole_report_of_the_same():
     unplaced = [("variable", 5, 9), ("padding", 9, 9), ("code", -1, 9)]
     old = side({"a.asm": ["nop", "ret"]}, [("code", 0, 4), ("data", 0x4000, 1), *unplaced])
-    new = side({"a.asm": ["nop", " di "]}, [("code", 0x1FFC, 6), ("data", 0x4000, 1)])
+    new = side(
+        {"a.asm": ["nop", " di "]}, [("code", 0x1FFC, 6), ("data", 0x4000, 1), ("data", 0x7FFF, 1)]
+    )
     profiles = profile(same=1, less=1010, gone=20), profile(same=1, less=1000, new=2000, also=0)
     assert list(describe_sameness(result(old, new, profiles, {"a.asm": {1: False, 2: False}}))) == [
         "The same: picture and sound agree in all 60 frames.",
@@ -49,8 +51,9 @@ def test_the_whole_report_of_the_same():
         "Worst frame: old 1,234 cycles (12.5%) in frame 3; new 1,234 cycles (12.5%) in frame 4.",
         "",
         "bytes by 8 KB bank                      old          new       change",
-        "  all                                     5            7           +2",
+        "  all                                     5            8           +3",
         "  bank 1                                  0            2           +2",
+        "  bank 3                                  0            1           +1",
         "",
         "Changed lines that never ran, so that this says nothing of them:",
         "  a.asm:2: di",
