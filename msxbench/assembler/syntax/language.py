@@ -152,9 +152,12 @@ class Language:
     def _plain_operand(self, text: str) -> Operand:
         if not text:
             return instructions.NO_OPERAND
-        if "++" in text or "--" in text or _DOUBTFUL(text.lower()):
+        lower = text.lower()
+        if "++" in text or "--" in text or _DOUBTFUL(lower):
             return _IN_NO_INSTRUCTION
         try:
+            if text[-1] not in ")]" and lower not in self.registers and "(" not in text:
+                return Operand("n", self.parse_expression(text), text)  # as most are
             operand = self.parse_operand(text)
         except Problem:
             return _IN_NO_INSTRUCTION
@@ -262,6 +265,7 @@ class Language:
         return instructions.usual_spellings(mnemonic, operands)
 
     def parse_operand(self, text: str) -> Operand:
+        """An override is sure to be asked only about operands that end in a bracket."""
         register = self._register(text)
         if register:
             return Operand(register, 0, text)

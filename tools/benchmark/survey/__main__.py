@@ -1,6 +1,7 @@
 """Times every command and public method: `python -m tools.benchmark.survey [GAME ...]`.
 
-It prints a table of CPU milliseconds, each from one run. The game in C needs sdcc.
+It prints a table of CPU milliseconds, each from one run that starts with no BIOS cached.
+`Session` stands in for `debug`, which needs a window. The game in C needs sdcc.
 """
 
 import os
@@ -54,6 +55,7 @@ def _commands(folder: Path) -> Iterator[tuple[str, float]]:
     yield "`explore --seconds 1`", _command(folder, "explore --seconds 1 --jobs 1")
     (folder / "msxbench.toml").unlink()
     yield "`init`", _command(folder, "init")
+    yield "`new`", _command(folder.parent, "new other")
 
 
 def _steps(folder: Path) -> Iterator[str]:
