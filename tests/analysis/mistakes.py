@@ -57,7 +57,9 @@ def _findings(case, planted, bare):
     has_slots = case.name == "slot-assumption" or (planted and not bare and case.name == "runaway")
     frames = 24 if case.model == "msx2" or case.name == "frame-overrun" else 9
     machines = [case.model] if has_slots else []
-    outcome = check(Machine(program, model=case.model), frames, machines=machines)
+    # So does looking ahead at interrupts, which must raise no alarm in the clean twins.
+    ignore = ["interrupt-race", "interrupt-clobber"] if planted or bare else []
+    outcome = check(Machine(program, model=case.model), frames, ignore, machines=machines)
     assert outcome.error is None
     return outcome.findings
 

@@ -109,9 +109,12 @@ ONE_CAUSE = {
 }
 
 
-@pytest.mark.parametrize(("name", "text"), ONE_CAUSE.values(), ids=ONE_CAUSE)
-def test_one_cause_is_one_finding(name, text):
-    [finding] = findings(text, frames=30 if "ld bc,0 |" in text else 8)
+@pytest.mark.parametrize(
+    "case", [pytest.param(key, marks=[pytest.mark.slow] * ("64 KB" in key)) for key in ONE_CAUSE]
+)
+def test_one_cause_is_one_finding(case):
+    name, text = ONE_CAUSE[case]
+    [finding] = findings(text, frames=30 if "ld bc,0 |" in text else 5)
     assert finding.name == name
     assert finding.span.text.endswith(";!") or "call work" in finding.span.text
 

@@ -121,7 +121,7 @@ def test_accesses_in_bulk_are_counted_as_single_ones_are():
     assert counts[0] == counts[1]
 
 
-@pytest.mark.parametrize("game", ["shooter", "turtle"])
+@pytest.mark.parametrize("game", ["shooter", pytest.param("turtle", marks=pytest.mark.slow)])
 def test_checking_does_not_change_the_run(game):
     plain, checked = Machine(game), Machine(game)
     with Checker(checked):

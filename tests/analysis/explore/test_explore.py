@@ -58,7 +58,7 @@ def presses():
             secrets.by_table(KEYS, "ld (again),a"), KEYS, "rom-write", marks=pytest.mark.slow
         ),
         pytest.param(secrets.by_flag(KEYS, "jp 0c800h"), KEYS, "runaway", marks=pytest.mark.slow),
-        (secrets.by_pointer(WORD), list(WORD), "runaway"),
+        pytest.param(secrets.by_pointer(WORD), list(WORD), "runaway", marks=pytest.mark.slow),
         pytest.param(secrets.by_history(FIVE_KEYS), FIVE_KEYS, "di-halt", marks=ONLY_THOROUGH),
     ],
     ids=["branches", "table", "flag", "pointer", "history"],
@@ -162,6 +162,7 @@ def test_the_replay_never_overwrites_the_game(tmp_path):
     assert (tmp_path / "game.rom").read_bytes() == program.data
 
 
+@pytest.mark.slow
 def test_shrinking_drops_the_keys_and_frames_that_do_not_matter():
     player = CheckedPlayer(Game(secrets.by_table(["a", "b"])))
     names = ["", "x", "a", "", "z space", "", "left", "a", "a f1", "", "", "a", "", "b", "c", ""]

@@ -6,6 +6,10 @@ import pytest
 
 from msxbench import Machine
 from msxbench.analysis.checks import Checker
+from msxbench.analysis.checks.flow.freeze import Freezes
+from msxbench.analysis.checks.flow.halts import DeadHalts
+from msxbench.analysis.checks.flow.pace import Pace
+from msxbench.analysis.checks.interrupts.races import InterruptRaces
 from tests.analysis.checks.interrupts.cases import (
     BANKED_CASES,
     CASES,
@@ -16,6 +20,7 @@ from tests.analysis.checks.interrupts.cases import (
     RACE,
     hooked,
 )
+from tests.analysis.checks.running import checker_of
 from tests.sources import cartridge, lines
 
 FRAMES = 36
@@ -30,8 +35,9 @@ def machine_of(case, planted=True):
 
 
 def findings_of(machine, frames=FRAMES):
-    with Checker(
-        machine, stop=lambda finding: finding.name in OURS and not finding.is_note
+    checks = [DeadHalts, Pace, InterruptRaces, Freezes]
+    with checker_of(
+        checks, machine, stop=lambda one: one.name in OURS and not one.is_note
     ) as checker:
         machine.advance(frames, picture=False)
     return [finding for finding in checker.findings if finding.name in OURS]

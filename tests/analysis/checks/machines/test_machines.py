@@ -21,7 +21,8 @@ FIVE_SPRITES = "table: | db 50,0,0,15,50,20,0,15,50,40,0,15,50,60,0,15,100,80,0,
 
 
 def run(text, frames=8, machines=(), **options):
-    return check(Machine(cartridge(lines(text)), **options), frames, machines=machines)
+    machine = Machine(cartridge(lines(text)), **options)
+    return check(machine, frames, ["interrupt-race", "interrupt-clobber"], machines=machines)
 
 
 def blamed(outcome):

@@ -8,7 +8,15 @@ import pytest
 
 from msxbench import Machine
 from msxbench.analysis.checks import Checker, check
+from msxbench.analysis.checks.flow.runaway import Runaways
 from msxbench.analysis.checks.memory import rations
+from msxbench.analysis.checks.memory.headers import BrokenHeaders
+from msxbench.analysis.checks.memory.rom_writes import RomWrites
+from msxbench.analysis.checks.memory.unchosen import UnchosenBanks
+from msxbench.analysis.checks.memory.uninitialised import UninitialisedReads
+from msxbench.analysis.checks.pointers.banks import WrongBanks
+from msxbench.analysis.checks.pointers.following import Pointers
+from tests.analysis.checks.running import checker_of
 from tests.analysis.mistakes import IDLE
 from tests.sources import cartridge, lines
 
@@ -175,9 +183,10 @@ def program(text, mapper="plain", more=""):
     return cartridge(lines(f"{CLEAR} | {text} | {ending} | {ROM} | {RAM} | {more}"), mapper)
 
 
-def findings(target, interrupts=("freeze", "interrupt-race", "interrupt-clobber"), **options):
+def findings(target, **options):
     machine = Machine(target, **options)
-    with Checker(machine, ignore=["vram-too-fast", *interrupts]) as checker:
+    checks = [WrongBanks, Pointers, UnchosenBanks, BrokenHeaders, UninitialisedReads, RomWrites]
+    with checker_of([Runaways, *checks], machine) as checker:
         machine.advance(26, picture=False)
     return checker.findings
 
