@@ -110,9 +110,10 @@ def test_a_sprite_pattern_is_cut_or_filled_up_with_zeros(size, length):
 def test_copy_goes_between_pages_in_either_direction():
     m = on_msx2(
         """
-        1 COLOR 15,0:SCREEN 5:SET PAGE 0,1:CLS:VPOKE 128,&H12:VPOKE 129,&H34:VPOKE 257,&H56
-        2 COPY(1,1)-(2,2) TO (4,1),0:COPY(2,2)-(1,1),1 TO (9,5),0:COPY(2,1)-(2,1) TO (0,1),,OR
-        3 A=VPEEK(128)
+        1 COLOR 15,0:SCREEN 5:SET PAGE 0,1:CLS:VPOKE 128,&H12:VPOKE 129,&H34
+        2 VPOKE 257,&H56:VPOKE 385,&H77
+        3 COPY(1,1)-(2,2) TO (4,1),0:COPY(2,2)-(1,1),1 TO (9,5),0:COPY(2,1)-(2,1) TO (0,1),,OR
+        4 A=VPEEK(128)
         """
     )
     assert [m.vram.read(128 * y + 1, 5).hex() for y in range(1, 7)] == [
