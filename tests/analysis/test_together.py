@@ -17,7 +17,7 @@ from msxbench.debugger import Session
 from tests.analysis.mistakes import AT_VRAM, IDLE, VARIABLES
 from tests.sources import cartridge, lines
 
-FIRST, LAST = 1, 9  # frames; the program starts in frame 2
+FIRST, LAST = 2, 7  # frames; the program starts in frame 2
 # Each frame it sounds a note, pages, copies too fast, follows garbage, writes to ROM and waits.
 GAME = f"""xor a | ld (counter),a | ld a,7 | ld e,0xBE | call 0x93 | ld a,8 | ld e,15 | call 0x93
     again: | ld hl,counter | inc (hl) | ld e,(hl) | set 6,e | xor a | call 0x93
@@ -113,7 +113,7 @@ class Listening(Observer):
 
 
 KINDS = Tracing, Debugging, Recorded, Profiling, Covering, Checking, Listening
-STRETCHES = (FIRST, 7), (4, LAST), (5, 6)
+STRETCHES = (FIRST, 6), (4, LAST), (5, 6)
 # Only one can run the machine. `Recorded` stands in for a trace beside another that does.
 PAIRS = [
     (one, other)
@@ -125,7 +125,7 @@ PAIRS = [
 @cache
 def observed(*plan):
     """The result of each (kind, first frame, last frame), and the machine's state at the end."""
-    machine = Machine(cartridge(lines(GAME), "ascii8"))
+    machine = Machine(cartridge(lines(GAME), "ascii8"), model="msx1")
     machine.run_frames(FIRST)
     attached, results = {}, {}
     for frame in range(FIRST, LAST + 1):

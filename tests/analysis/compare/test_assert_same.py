@@ -19,7 +19,7 @@ def build(tmp_path):
             f" cartridge start\n ram\n{variables}\n endram\nstart: jr start\n ds {padding}\n"
             f"table: db 1,2,3,4\n{HEADER}work:\n {body.replace('|', chr(10) + ' ')}\n ret\n"
         )
-        return Machine(assemble(path), contracts=False)
+        return Machine(assemble(path), model="msx1", contracts=False)
 
     return build
 

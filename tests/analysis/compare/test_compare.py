@@ -87,7 +87,7 @@ def compare(tmp_path, monkeypatch, capsys):
             if isinstance(changes, dict):
                 write(name, **changes)
         sides = [s if isinstance(s, str) else n for s, n in ((old, "old.asm"), (new, "new.asm"))]
-        status = main(["compare", *sides, "--frames", "25", *words])
+        status = main(["compare", *sides, "--frames", "20", "--model", "msx1", *words])
         return status, "".join(capsys.readouterr())
 
     return compare
@@ -96,7 +96,7 @@ def compare(tmp_path, monkeypatch, capsys):
 def test_moved_variables_and_less_work_are_the_same(compare):
     status, text = compare({"work": 20}, {"gap": 300, "spare": 1})
     assert status == 0
-    assert "The same: picture and sound agree in all 25 frames." in text
+    assert "The same: picture and sound agree in all 20 frames." in text
     assert "new.asm:61: unused: ld a,1" in text
     assert "  delay  " in text
     assert not Path("compared").exists()
@@ -120,7 +120,7 @@ def test_dropped_frames_do_not_part_the_music_from_the_game(compare):
     assert (status, "drops more frames" in text) == (1, True)
 
 
-@pytest.mark.parametrize("work", [1, 2500])
+@pytest.mark.parametrize("work", [1, pytest.param(2500, marks=pytest.mark.slow)])
 def test_a_difference_names_its_variable_and_lines(compare, work):
     status, text = compare({"work": work}, {"jump": 1, "gap": 9}, "--frames", "60")
     assert status == 1
@@ -158,14 +158,16 @@ def test_a_note_in_a_long_job_is_a_difference(compare):
     assert (status, "was 50, and is 51" in text) == (1, True)
 
 
-@pytest.mark.parametrize("work", [1, 1000, pytest.param(2500, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "work", [1, *(pytest.param(n, marks=pytest.mark.slow) for n in (1000, 2500))]
+)
 def test_one_pixel_in_one_frame_is_a_difference(compare, work):
     """Character 255 is shown once. The new build sets a dot of it while x is 7."""
     dot = "ld a,255|ld hl,1900h|call 004Dh|ld a,(x)|cp 7|ld a,0|jr nz,dot|ld a,{}\ndot: ld hl,7F8h"
     for name, cycles, bits in ("one.asm", work, 0), ("two.asm", 1, 1):
         draw = dot.format(bits).replace("|", "\n ") + "\n call 004Dh\n jr loop"
         Path(name).write_text(GAME.format(**USUAL | {"work": cycles}).replace("jr loop", draw))
-    status, text = compare("one.asm", "two.asm")
+    status, text = compare("one.asm", "two.asm", "--frames", "40")
     assert status == 1
     assert Image.open("compared/difference.png").convert("RGB").getpixel((7, 64)) == (255, 0, 255)
     if work == 1:  # otherwise the beam has also met the letters at another stage

@@ -202,7 +202,7 @@ def test_a_long_run_keeps_few_frames_but_its_peak(monkeypatch):
 
 
 def test_profiling_does_not_change_the_run():
-    plain, counted = Machine("shooter"), Machine("shooter")
+    plain, counted = (Machine("shooter", model="msx1") for _ in range(2))
     with Profile(counted) as result:
         for machine in plain, counted:
             machine.play(autoplay(machine, 50))

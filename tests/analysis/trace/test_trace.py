@@ -32,8 +32,8 @@ def from_start(text, frames=1, **options):
 
 
 def test_each_line_is_the_machine_before_that_instruction():
-    stepped, cpu = (machine := Machine("shooter")), machine.board.cpu
-    found = traced(Machine("shooter"), 12)
+    stepped, cpu = (machine := Machine("shooter", model="msx1")), machine.board.cpu
+    found = traced(Machine("shooter", model="msx1"), 12)
     assert any(line.endswith("interrupt") for line in found)
     for line in found[:300] + found[300::97]:
         frame, cycle, address = line.split()[:3]
