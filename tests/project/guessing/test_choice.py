@@ -156,6 +156,7 @@ def test_no_pass_is_made_that_cannot_tell_anything(monkeypatch):
     assert dialects_tried("m: macro v¦ db v¦ endm¦ m 1") == "msxbench"
     assert dialects_tried(" db sqrt(4)") == "msxbench"
     assert dialects_tried(' include "gone"') == "msxbench"
+    assert dialects_tried(" nop", "pasmo") == "pasmo"
     assert dialects_tried(" db gone", "pasmo --nocase") == "pasmo--nocase"
     assert dialects_tried("x: proc¦ db ?¦ ld 1,2¦ endp") == "glass pasmo"
     assert dialects_tried("x: proc¦ gone 1¦ endp") == "glass pasmo pasmo--nocase"

@@ -125,6 +125,7 @@ def test_an_included_file_must_be_plain_and_the_only_one_of_its_name(tmp_path, m
  include "odd" => doubtful
  include "two" => doubtful
  incbin "two" => doubtful
+ incbin "two"¦ incbin "../b/two" => doubtful
 """,
         lambda source: verdict(source, main=tmp_path / "a/main", run_folders=[tmp_path / "b"]),
     )

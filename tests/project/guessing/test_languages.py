@@ -27,6 +27,7 @@ OTHER = (
         ("a.asm", b"", ""),
         ("a.asm", b"\xef\xbb\xbf10 CLS\na\n\nb", BASIC),
         ("a.asm", b"10 CLS\na\nb\nc", ""),
+        ("a.asm", b"10 CLS\n20 CLS\na\nb\nc\nd", BASIC),
         ("a.asm", b"10 ld a,1\n20 call gone", ""),
         ("a.asm", b"\n" * 19_994 + b"10 CLS", BASIC),
         ("a.asm", b"\n" * 19_995 + b"10 CLS", ""),

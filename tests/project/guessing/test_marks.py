@@ -128,6 +128,7 @@ Device: macro x¦ endm¦ DEVICE none =>
 def test_a_line_of_2000_characters_is_not_searched():
     assert candidates(" device " + "x" * 1991) == "sjasmplus 'device' at 1"
     assert candidates("¦ device " + "x" * 1992) == ""
+    assert candidates("¦" * 2000 + " device x") == "sjasmplus 'device' at 2001"
 
 
 def test_a_mark_counts_on_a_last_line_with_no_end():
