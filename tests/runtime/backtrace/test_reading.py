@@ -3,6 +3,7 @@
 import pytest
 
 from msxbench import Machine
+from msxbench.hardware.memory.banks import Bank
 from msxbench.isa import decode
 from msxbench.program import Location
 from msxbench.runtime.backtrace import (
@@ -14,6 +15,7 @@ from msxbench.runtime.backtrace import (
     read_stack,
 )
 from msxbench.runtime.backtrace.reach import Reach
+from msxbench.runtime.places import Places
 from tests.sources import cartridge, lines, machine
 
 
@@ -250,3 +252,40 @@ def test_with_no_line_of_the_users_the_librarys_will_do():
     places = Machine("breakout", model="msx1").places
     where = places.in_rom("wait_frame")
     assert Backtrace(places, [frame_at(places, where)]).span == places.span_at(where)
+
+
+def test_half_a_word_at_the_top_is_no_return_address():
+    m = at_probe("probe: | jr $")
+    reader, windows = StackReader(m.places), tuple(m.board.slots.windows)
+    reader.stack_tops.add(0xD001)
+    snapshot = StackSnapshot(0x4013, 0xD000, windows, b"\x13\x40", ((0xD000, 0x13),))
+    assert len(reader.backtrace(snapshot).frames) == 1
+
+
+def test_a_handler_is_under_way_from_its_first_instruction():
+    m = at_probe("probe: | ei | jr $")
+    reader = StackReader(m.places)
+    with reader.watch_interrupts():
+        m.run_until(0x38)
+    assert reader.in_interrupt()
+
+
+def test_a_call_from_the_first_bytes_of_a_bank_that_has_been_paged_out():
+    text = "ld a,2 | ld (0x6800),a | jp far | probe: | xor a | ld (0x6800),a | end: | jr $"
+    m = at_probe(f"{text} | bank 2,0x6000 | far: | call probe", "ascii8")
+    snapshot = StackReader(m.places).here()
+    m.run_until("end")
+    assert said(StackReader(m.places).backtrace(snapshot)) == ["at probe", "called from far"]
+
+
+def test_a_call_inside_the_bios_is_data_unless_it_leads_out(calls):
+    def with_bios(code):
+        bios = Bank("bios", 0, bytes.fromhex(code).ljust(0x2000, b"\0"))
+        places = Places(calls.board, calls.program, calls.setup.firmware, False)
+        places.placed_at = lambda where: None
+        snapshot = StackSnapshot(
+            0x4013, 0xD000, (bios, *calls.board.slots.windows[1:]), b"\3\0", ()
+        )
+        return [frame.where.address for frame in StackReader(places)._callers(snapshot)]
+
+    assert (with_bios("cd1000"), with_bios("cd1340")) == ([], [0])

@@ -4,7 +4,7 @@ import copy
 
 import pytest
 
-from msxbench import Machine
+from msxbench import Machine, RunError
 from msxbench.datatypes import BYTE, CType, Signature
 from msxbench.errors import UnknownName, UsageError
 from msxbench.runtime.calls import function_sweeps, functions
@@ -168,3 +168,29 @@ def test_buffers_lie_one_after_another_on_the_programs_own_stack(declared, monke
     for size in 1, 100:
         peek(bytes(size))
     assert list(peek._by_room) == [64, 128]
+
+
+def test_a_variant_is_made_from_the_first_state_and_leaves_the_routine_whole(m):
+    store = m.routine("store")
+    store(hl=0xD000)
+    assert store(hl="four").memory[0xD000] == 255
+    assert store(hl=0xD001).sp == m.registers.sp
+
+
+def test_a_short_routine_cannot_run_past_its_most_cycles(m):
+    m.memory[0xD000] = bytes(20) + b"\xc9"
+    assert m.routine(0xD000, 111)().cycles == 111
+    with pytest.raises(RunError, match="did not return"):
+        m.routine(0xD000, 110)()
+
+
+def test_a_swept_address_is_a_byte_from_minus_128_to_255(m):
+    peek = m.routine("peek")
+    for values, high in (range(-128, 0), 255), (range(-129, 1), 0), (range(256, 0, -1), 0):
+        assert peek.sweep(hl=0xD001, memory={0xD000: values}).a[-1] == high
+
+
+def test_a_program_without_main_starts_as_any_other(declared):
+    in_c = copy.copy(declared)
+    in_c.sources = {"main.c": ()}
+    assert Machine(in_c, model="msx1").call("swap", 5).value == 5
