@@ -55,3 +55,12 @@ def test_typical_instructions_have_exactly_these_effects():
 def test_an_instruction_that_is_cut_off_is_its_first_byte():
     for code in b"\xed", b"\xdd\xcb\x01", b"\x01\x02":
         assert decode(code).form.code == code[:1]
+
+
+def test_an_unused_opcode_does_nothing_and_always_goes_on():
+    form = decode(b"\xed\x00").form
+    assert (form.code, form.conditional, form.canonical) == (b"\xed\x00", False, False)
+
+
+def test_a_form_has_zeros_where_its_values_belong():
+    assert all(form.code[at] == 0 for form in FORMS for _, at in form.values)

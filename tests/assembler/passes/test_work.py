@@ -10,6 +10,7 @@ import pytest
 
 from msxbench.assembler import limits
 from msxbench.assembler.dialects import dialect_named
+from msxbench.assembler.dialects.sjasmplus import defines
 from msxbench.assembler.passes.assembly import Settings
 from msxbench.assembler.passes.settling import run_passes
 from msxbench.assembler.source.reading import Sources
@@ -105,3 +106,16 @@ def test_a_long_chain_of_constants_is_an_error_and_no_traceback():
     assert first_error(f"{chain}k{sys.getrecursionlimit()} equ 0") == (
         "this value depends on too long a chain of others"
     )
+
+
+def test_a_line_may_grow_to_exactly_the_limit(monkeypatch):
+    monkeypatch.setattr(limits, "LINE", 17)
+    assert first_error(" define x 1234567¦ dd x,12345") == ""
+    assert first_error(" define x 1234567¦ dd x,123456").startswith("this line grows to more")
+
+
+def test_a_line_that_no_define_touches_is_looked_at_once(monkeypatch):
+    seen, substitute = [], defines.substitute
+    monkeypatch.setattr(defines, "substitute", lambda *at: seen.append(at[1]) or substitute(*at))
+    tables.build("sjasmplus", " define x 1¦ nop¦ nop¦ nop")
+    assert seen == [" nop"]
