@@ -139,3 +139,9 @@ def test_loops_that_wait_are_skipped_only_if_that_is_asked_for(skip_waits):
         m.run_frames(1)
         executed = recording.take()
     assert (executed.end - executed.start > 13 * len(executed)) == skip_waits
+
+
+def test_code_may_page_out_its_own_bank():
+    text = "ld a,2 | ld (0x6800),a | inc a | jp 0x6000 | end: | halt | bank 2,0x6000"
+    executed = recorded(f"{text} | ld (0x6800),a | inc b | bank 3,0x6000 | ds 3 | jp end", "ascii8")
+    assert [(where.bank, str(one)[:2]) for where, one in executed][-2:] == [(2, "ld"), (3, "jp")]

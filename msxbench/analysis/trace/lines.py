@@ -46,7 +46,7 @@ class LineWriter(InstructionObserver):
         super().close()
         self._flush()
 
-    def note(self, words: bytes, first: int, second: int) -> None:
+    def note(self, words: bytes, first: int = 0, second: int = 0) -> None:
         """Add to the line of the instruction that is under way. In `words`, each @ stands for a
         hexadecimal digit of the first number, and each % for one of the second.
         """
@@ -99,7 +99,7 @@ class LineWriter(InstructionObserver):
         self._put_hex(end, self._sp[0])
         if self._is_handler:
             self._is_handler = False
-            self.note(b"interrupt", 0, 0)
+            self.note(b"interrupt")
 
     def _put_decimal(self, end: int, number: int) -> None:
         text = self._text

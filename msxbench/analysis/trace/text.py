@@ -30,8 +30,7 @@ class _Wording:
         is_address = form.flow != "next" or "(nn)" in form.operands
 
         def name_of(value: int) -> str | None:
-            is_near = value >> 13 == where.address >> 13
-            place = where._replace(address=value) if is_near else self._places.locate(value)
+            place = self._places.locate(value)
             name = self._places.name_at(place)
             if "+" in name:
                 return name if is_address and self._places.placed_at(place) else None
