@@ -135,3 +135,11 @@ def test_a_v9938_shows_eight_sprites_scrolls_them_and_colours_each_line():
         (9, 0, 15): ["line 51 has more than 8 sprites, so sprite 8 is cut"],
         (9, 10, 0): ["line 41 has more than 8 sprites, so sprite 8 is cut"],
     })  # fmt: skip
+
+
+def test_a_sprite_that_was_placed_long_before_it_shows_is_still_traced_to_its_line():
+    table = f"{AT_TABLE} | ld hl,0xC000 | otir"
+    text = f"{COPY} | ld a,51 | ld (0xC010),a | {table} | ld b,9 | wait: | ei | halt | djnz wait"
+    machine = machine_for(f"{text} | {SOLID} || {FIVE}")
+    [finding] = check(machine, 14, ONLY_SPRITES, machines=()).findings
+    assert line_of(finding) == "ld (0xC010),a"

@@ -8,6 +8,7 @@ from msxbench import Machine
 from msxbench.analysis.checks.flow import freeze
 from msxbench.analysis.checks.flow.freeze import Freezes
 from msxbench.analysis.checks.flow.halts import DeadHalts
+from msxbench.analysis.checks.flow.stuck import Wait
 from msxbench.analysis.checks.interrupts.races import InterruptRaces
 from tests.analysis.checks.interrupts.cases import CASES
 from tests.analysis.checks.running import (
@@ -144,3 +145,54 @@ def test_its_counts_are_saved_and_loaded():
         assert freezes.save() == {"counts": [(1 << 32) - 1, 2, 3, 4]}
         with pytest.raises(ValueError, match="4294967296"):
             freezes.load({"counts": [1 << 32, 2, 3, 4]})
+
+
+def looking(text, frames=4):
+    machine = machine_for(text)
+    checker = checker_of(CHECKS, machine, ignore=["interrupt-race", "interrupt-clobber"])
+    machine.advance(frames, picture=False)
+    return machine, checker, part(checker, Freezes)
+
+
+def test_a_storm_is_an_interrupt_that_comes_again_at_once_for_good():
+    def is_storm(tick):
+        text = "di | ld hl,tick | ld (0xD0FF),hl | ld a,0xD0 | ld i,a | im 2 | ld de,0 | ei"
+        machine, checker, freezes = looking(f"{text} || tick: | {tick} | ei | ret")
+        return freezes._check_storm(machine.system.save()), len(checker.findings)
+
+    for_a_while = "inc de | ld a,d | cp 60 | jr c,$+4 | in a,(0x99)"
+    holds(is_storm, {"nop": (True, 1), "in a,(0x99)": (False, 0), for_a_while: (False, 0)})
+
+
+def test_more_than_two_interrupts_in_a_frame_keep_the_count_going_wherever_it_is():
+    for interrupts, frames in (2, 1), (3, 3):
+        _, _, freezes = looking("")
+        freezes._place = 0
+        freezes._races.interrupts += interrupts
+        freezes.end_of_frame()
+        assert freezes.save()["counts"][1] == frames
+
+
+def test_a_handler_without_ei_is_blamed_for_a_hang_within_three_frames():
+    for cycles, names in (3 * 71364 - 1, ["freeze"]), (3 * 71364, []):
+        machine, checker, freezes = looking("di | jr $")
+        freezes._races.return_without_ei = machine.places.locate(0x4010)
+        freezes._races.interrupt_time = machine.cycles - cycles
+        freezes._hang()
+        assert [finding.name for finding in checker.findings] == names
+
+
+def test_the_cause_goes_by_the_first_variable_or_else_by_the_status_register():
+    _, _, freezes = looking("")
+
+    def cause(*variables):
+        return freezes._cause(Wait(0, list(variables), [], [], [], []))[0][:32]
+
+    assert (
+        cause() == "which never comes in status regi"
+        and freezes._cause(Wait(0, *[[]] * 5))[0][-1] == "0"
+    )
+    assert (cause(0xF380, 0), cause(0xF37F)) == (
+        "but the BIOS's handler no longer",
+        "but the program's interrupt hand",
+    )

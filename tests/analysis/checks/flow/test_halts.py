@@ -5,7 +5,7 @@ import pytest
 from msxbench import Machine
 from msxbench.analysis.checks.flow.halts import DeadHalts
 from msxbench.analysis.checks.flow.pace import Pace
-from tests.analysis.checks.running import checker_of
+from tests.analysis.checks.running import checker_of, machine_for
 from tests.analysis.mistakes import IDLE, VARIABLES
 from tests.sources import cartridge, lines
 
@@ -41,3 +41,15 @@ def test_a_halt_in_ram_is_found_once():
 )
 def test_a_loop_hangs_only_if_no_port_or_interrupt_can_end_it(text, hangs, count):
     assert len(found(text, hangs=hangs)) == count
+
+
+def test_a_halt_in_rom_is_found_before_it_runs_and_each_time_once():
+    machine = machine_for("di | nop | stop: | halt")
+    with checker_of(CHECKS, machine, stop=lambda finding: True) as checker:
+        machine.advance(9, picture=False)
+        assert (machine.registers.pc, machine.board.cpu.halted) == (0x4012, False)
+        machine.advance(5, picture=False)
+        assert (checker.last.count, machine.frame) == (1, 5)
+        machine.restore(machine.snapshot())
+        machine.advance(6, picture=False)
+        assert checker.last.count == 2

@@ -4,7 +4,7 @@ import pytest
 
 from msxbench import Machine
 from msxbench.analysis.checks.flow.pace import Pace
-from tests.analysis.checks.running import checker_of, found, holds, line_of
+from tests.analysis.checks.running import checker_of, found, holds, line_of, part
 from tests.analysis.mistakes import BURN, IDLE
 from tests.sources import cartridge, lines
 
@@ -84,3 +84,27 @@ def test_a_loop_that_tests_what_cannot_change_is_a_hang():
     text = "di | nop | wait: | ld a,(0xC000) | or a | jr nz,wait"
     assert [(line_of(one), one.count) for one in found(CHECKS, text)] == [("ld a,(0xC000)", 1)]
     assert found(CHECKS, "di | wait: | or a | jr c,idle | jr wait") == []
+
+
+def test_the_start_of_a_handler_is_no_missed_frame_and_the_display_off_ends_a_count():
+    def missed(cycles, is_in_handler, r1=0xE0):
+        machine = machine_for("di | again: | inc de | jr again")
+        pace = part(checker_of(CHECKS, machine), Pace)
+        machine.advance(3, picture=False)
+        assert pace.save()["missed"] == [1, 0]
+        pace.inspector.interrupt_time = machine.cycles - cycles
+        pace.inspector.in_interrupt = lambda: is_in_handler
+        machine.board.vdp.write_control(r1)
+        machine.board.vdp.write_control(0x81)
+        pace.end_of_frame()
+        return pace.save()["missed"][0]
+
+    holds(missed, {(10_000, True): 1, (10_001, True): 2, (0, False): 2, (0, False, 0xA0): 0})
+
+
+def test_a_halt_is_known_by_its_address_and_its_stack_and_a_plain_end_is_no_hang():
+    machine = machine_for("ld sp,0xE000")
+    pace = part(checker_of(CHECKS, machine), Pace)
+    machine.advance(3, picture=False)
+    assert pace.save()["waited_at"] == 0x4015_E000
+    assert found(CHECKS, "di | jr $") == []

@@ -133,3 +133,31 @@ def test_a_refusal_of_the_machine_is_a_runaway_unless_a_call_asked_for_it():
         "jp 0x3456 ; check: ignore": False,
         "jp 0x01FF": False, "call 0x159": False,
     })  # fmt: skip
+
+
+def test_only_the_end_of_the_rom_and_the_bioses_padding_are_refusals():
+    machine = Machine(b"AB\x10\x40" + bytes(12) + b"\x18\xfe\x3c\x3c")
+    machine.advance(3, picture=False)
+
+    def said(pc):
+        machine.board.cpu["pc"] = pc
+        with checker_of([Runaways], machine) as checker:
+            return checker.explains(MsxbenchError("")) and checker.last.message[17:]
+
+    holds(
+        said,
+        {0x4014: "to 4014h, past the end of its ROM", 0x4013: False, 0xC000: False, 0x0300: False},
+    )
+
+
+def test_an_instruction_that_falls_into_the_next_bank_is_the_origin():
+    [finding] = found([Runaways], "jp last || org 0x5FFF | last: | nop | db 1,2")
+    assert without_files(finding.stack)[1] == "reached from last"
+
+
+def test_variables_are_not_watched_in_a_cartridge_and_code_in_disguise_is_left_alone():
+    machine = machine_for("jp part | db 9 | part: | db 0x3E,1 || ram | ds 0x40 | endram")
+    with checker_of([Runaways], machine) as checker:
+        machine.advance(3, picture=False)
+        bank, [runaways] = machine.board.slots.windows[2], checker.checks
+        assert [at for at in range(0x10, 0x1A) if runaways._watch.looks_at(bank, at)] == [0x13]

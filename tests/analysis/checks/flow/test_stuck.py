@@ -1,5 +1,7 @@
 """What a loop waits for, and whether that can still come."""
 
+from unittest.mock import patch
+
 import numpy as np
 
 from msxbench.analysis.checks.flow import stuck
@@ -106,3 +108,35 @@ def test_a_wait_is_for_ever_if_no_key_and_no_count_ends_it():
         "ld b,30 | again: | halt | ld a,(flag) | djnz again": False,
         "di | again: | in a,(0x99) | and 0x20 | jr z,again": True,
     })  # fmt: skip
+
+
+def test_the_variable_that_is_waited_for_is_the_last_one_before_the_way_out():
+    _, wait, go = waiting(
+        "again: | halt | ld a,(x) | ld a,(flag) | or a | jr nz,idle | ld a,(y) | jr again"
+    )
+    assert (wait.test - go, wait.variables) == (4, [FLAG, X, Y])
+    _, wait, go = waiting(
+        "xor a | again: | halt | jr nz,idle | ld a,(x) | ld a,(y) | or a | jr again"
+    )
+    assert (wait.test - go, wait.variables) == (7, [Y, X])
+
+
+def test_a_loop_that_is_left_without_its_variable_changing_is_not_for_ever():
+    twin, wait, _ = waiting("ld b,3 | again: | halt | ld a,(flag) | djnz again | jr again")
+    start = twin.cpu.time
+    assert not is_for_ever(twin, wait) and twin.cpu.time - start < 3 * 71364
+
+
+def test_what_a_handler_leaves_on_the_stack_is_no_work():
+    def is_at_work(offset):
+        tick = f"ld a,r | ld (0xE000+{offset}),a"
+        twin, wait, _ = waiting(
+            "ld sp,0xE000 | again: | halt | ld a,(flag) | or a | jr z,again", tick
+        )
+        with (
+            patch.object(stuck, "_may_be_set", return_value=True),
+            patch.object(stuck, "PLACES", ["a"] * 9),
+        ):
+            return not is_for_ever(twin, wait)
+
+    holds(is_at_work, {-257: True, -256: False, 31: False, 32: True})

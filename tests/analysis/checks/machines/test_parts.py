@@ -4,7 +4,7 @@ from msxbench import Machine
 from msxbench.analysis.checks.flow.halts import DeadHalts
 from msxbench.analysis.checks.machines.parts import InterruptsAfterCalslt, KonamiSize, PsgNumbers
 from tests.analysis.checks.interrupts.cases import PAGE_2
-from tests.analysis.checks.running import checker_of, found, holds, line_of
+from tests.analysis.checks.running import checker_of, found, holds, line_of, machine_for
 from tests.analysis.mistakes import IDLE
 from tests.sources import cartridge, lines
 
@@ -61,3 +61,14 @@ def test_a_hang_after_calslt_is_put_down_to_it_unless_the_program_has_its_own_di
         "nop | " * 38 + "di | nop | halt": own, "nop | " * 39 + "di | nop | halt": ours,
         ("halt", 0x138): own,  # a routine that leaves them off
     })  # fmt: skip
+
+
+def test_a_psg_register_up_to_15_and_a_new_state_are_in_order():
+    machine = machine_for("di | in a,(0xA2) | ld a,16 | out (0xA0),a | here: | in a,(0xA2) | jr $")
+    with checker_of([PsgNumbers], machine) as checker:
+        machine.run_until("here")
+        machine.restore(machine.snapshot())
+        machine.advance(3, picture=False)
+        assert not {0xA0, 0xA1} & machine.board.ports.outputs.watched
+        assert 0xA2 not in machine.board.ports.inputs.watched
+    assert checker.findings == []

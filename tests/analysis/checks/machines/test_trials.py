@@ -2,6 +2,7 @@
 
 from concurrent.futures import Future
 from concurrent.futures.process import BrokenProcessPool
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
@@ -162,3 +163,27 @@ def test_what_another_process_has_begun_is_waited_for():
     assert trials.findings(steps.append) == [] and steps == [3] * 3
     assert trials._futures[home].cancelled() and trials.tried == [subslot]
     assert trials.left_out == {"msx1": "the program cannot be started there"}
+
+
+def test_a_users_bios_stays_only_on_its_own_model_and_c_bios_never():
+    def keeps(variant, data=b"another", bios="theirs"):
+        setup = machine_for("").setup
+        firmware = SimpleNamespace(main=SimpleNamespace(data=data))
+        with patch.object(trial, "with_builtin_bios", return_value=setup) as change:
+            with patch.object(trial, "spare_machine", side_effect=MsxbenchError("no")):
+                assert (
+                    try_on(setup._replace(bios=bios, firmware=firmware), variant, Replay(), 1)
+                    is None
+                )
+        return not change.called
+
+    home = Variant("msx1", 60, "2")
+    assert keeps(home) and keeps(Variant("msx2", 60), bios=None)
+    assert not (keeps(home, b"C-BIOS") or keeps(Variant("msx1", 50)) or keeps(Variant("msx2", 60)))
+
+
+def test_a_trial_plays_the_keys():
+    setup = machine_for(
+        "again: | ei | halt | ld a,8 | call 0x141 | rra | jr c,again | di | halt"
+    ).setup
+    assert try_on(setup, Variant("msx1", 60), Replay({4: "space"}, 9), 9).frames == 5

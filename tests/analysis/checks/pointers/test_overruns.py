@@ -205,3 +205,31 @@ def test_a_table_holds_addresses_if_its_first_word_is_a_label():
 
     table = "before: | db 0 | t: | dw {},1".format
     holds(is_of_addresses, {table("idle"): True, table("idle+1"): False, ram("t:8"): False})
+
+
+def test_what_lies_between_a_table_and_the_access_is_listed_nearest_first():
+    data = "ram | a: | ds 1 | b: | ds 1 | before: | ds 2 | t: | ds 1 | c: | ds 1 | d: | ds 2"
+    data += " | e: | ds 1"
+
+    def passed(offset):
+        rules, access = access_to(f"{data} | endram", offset, INDEX)
+        return [target.name for target in rules._passed(access)]
+
+    holds(passed, {
+        1: ["c"], 2: ["c", "d"], 3: ["c", "d"], 4: ["c", "d", "e"], -1: ["before"], -2: ["before"],
+        -3: ["before", "b"], -4: ["before", "b", "a"], -9: ["before", "b", "a"],
+    })  # fmt: skip
+
+
+def test_an_address_past_a_table_in_rom_is_in_that_tables_bank_whatever_is_paged_in():
+    machine = machine_for("|| bank 5 | ds 9 | t: | db 1,2 | ram | v: | ds 2 | endram", "ascii8")
+    rules, known = Rules(machine.places, machine.program), origins_of(machine.program)
+    places = [
+        rules.location(known.target(name), at)
+        for name, at in [("t", 0x800C), ("t", 0xC000), ("v", 0x4000)]
+    ]
+    assert [(where.chip, where.bank) for where in places] == [
+        ("cartridge", 5),
+        ("ram", 6),
+        ("cartridge", 0),
+    ]

@@ -203,3 +203,20 @@ def test_pointers_that_may_yet_be_used_are_known_by_where_they_were_made():
     tracker.forget()
     assert (tracker.still_about(), tracker.kept) == ({("cartridge", 0x11)}, stored)
     assert not tracker.is_chasing and not machine.board.cpu.tracing.is_on
+
+
+def test_a_paused_chase_is_dropped_when_it_goes_on_or_is_forgotten():
+    for end in "forget", "resume", "another":
+        machine = machine_for(f"di | go: | nop | jr go || {DATA}")
+        machine.run_until("go")
+        tracker, watches = Tracker(machine.system, {}, print, bool), machine.board.watch.memory
+        before, tag = dict(watches), Tag(origins_of(machine.program).target("t"), ("ram", 1))
+        for _ in range(2 if end == "another" else 1):
+            tracker.adopt("hl", tag)
+            tracker._pause()
+        assert (tracker.is_chasing, tracker.still_about()) == (False, {("ram", 1)})
+        if end == "forget":
+            tracker.forget()
+        else:
+            machine.advance(cycle=machine.cycles + 30, picture=False)
+        assert (tracker.paused, watches, tracker.is_chasing) == (None, before, end != "forget")
