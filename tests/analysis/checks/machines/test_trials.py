@@ -3,7 +3,7 @@
 from concurrent.futures import Future
 from concurrent.futures.process import BrokenProcessPool
 from types import SimpleNamespace
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 import pytest
 
@@ -169,12 +169,10 @@ def test_a_users_bios_stays_only_on_its_own_model_and_c_bios_never():
     def keeps(variant, data=b"another", bios="theirs"):
         setup = machine_for("").setup
         firmware = SimpleNamespace(main=SimpleNamespace(data=data))
-        with patch.object(trial, "with_builtin_bios", return_value=setup) as change:
-            with patch.object(trial, "spare_machine", side_effect=MsxbenchError("no")):
-                assert (
-                    try_on(setup._replace(bios=bios, firmware=firmware), variant, Replay(), 1)
-                    is None
-                )
+        theirs, change = setup._replace(bios=bios, firmware=firmware), Mock(return_value=setup)
+        refusal = Mock(side_effect=MsxbenchError("no"))
+        with patch.multiple(trial, with_builtin_bios=change, spare_machine=refusal):
+            assert try_on(theirs, variant, Replay(), 1) is None
         return not change.called
 
     home = Variant("msx1", 60, "2")
@@ -187,3 +185,12 @@ def test_a_trial_plays_the_keys():
         "again: | ei | halt | ld a,8 | call 0x141 | rra | jr c,again | di | halt"
     ).setup
     assert try_on(setup, Variant("msx1", 60), Replay({4: "space"}, 9), 9).frames == 5
+
+
+def test_a_halt_in_ram_and_writes_to_the_first_byte_of_a_rom_are_seen():
+    assert (
+        tried("ld a,0x76 | ld (0xC000),a | di | jp 0xC000").failure == "halts with interrupts off"
+    )
+    back = "ld a,0xF7 | out (0xA8),a | ld a,0xF4 | out (0xA8),a"
+    assert [one[:2] for one in uses(f"{back} | ld (0),a")] == [("writes", 0)]
+    assert tried("xor a | ld (0x9FFF),a | ld (0xA000),a | ld (0xA001),a").low_ram_bytes == 3

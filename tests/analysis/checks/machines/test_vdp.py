@@ -2,7 +2,7 @@
 
 from msxbench.analysis.checks.flow.halts import DeadHalts
 from msxbench.analysis.checks.machines.vdp import VdpDifferences
-from tests.analysis.checks.running import checker_of, found, holds, line_of, machine_for
+from tests.analysis.checks.running import checker_of, found, holds, line_of, machine_for, part
 
 CHECKS = [VdpDifferences, DeadHalts]
 
@@ -113,3 +113,21 @@ def test_going_to_another_state_forgets_the_writes():
         machine.restore(machine.snapshot())
         machine.advance(17, picture=False)
     assert checker.findings == []
+
+
+def test_register_8_is_the_first_that_an_msx1_lacks():
+    assert [is_note for _, is_note in said(f"{register(8, 0)} | halt", 3)] == [False]
+
+
+def test_tables_that_are_not_shared_are_not_blamed_for_a_blank_screen():
+    assert mirrored(0xFF, 3, (), 17) == []
+
+
+def test_each_third_of_the_screen_has_its_own_names():
+    machine = machine_for(f"{register(0, 2)} | {register(2, 14)}")
+    check = part(checker_of(CHECKS, machine), VdpDifferences)
+    machine.advance(3, picture=False)
+    vram = machine.board.vdp.vram
+    vram[:0x3800] = bytes(tile % 251 for tile in range(0x700) for _ in range(8))
+    vram[0x3800:0x3C00] = b"".join(bytes([name]) * 256 for name in (1, 2, 3, 4))
+    assert [row[0] for row in check._shown(0x1FFF, 0x1FFF)[::2]] == [1, 258 % 251, 515 % 251]
