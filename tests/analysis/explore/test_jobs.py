@@ -4,6 +4,7 @@ from itertools import islice
 from random import Random
 
 import numpy as np
+import pytest
 
 from msxbench import Machine
 from msxbench.analysis.explore import jobs, spelling
@@ -11,10 +12,11 @@ from msxbench.analysis.explore.holds import NO_KEYS, Hold
 from msxbench.analysis.explore.jobs import TAPS, Play, Probe, SearchJob, Worker
 from msxbench.analysis.explore.player import CheckedPlayer, Game
 from msxbench.analysis.explore.spelling import Spell, Speller
+from msxbench.errors import MsxbenchError
 from msxbench.msx.keys import GAME_KEYS, KEY_NAMES
 from tests.analysis.checks.running import holds, machine_for
 from tests.analysis.mistakes import IDLE
-from tests.sources import cartridge, lines
+from tests.sources import build, cartridge, lines
 
 QUICK = frozenset(["interrupt-race", "interrupt-clobber", "freeze"])
 # Space counts up, up halts for good, and left calls a routine that the BIOS lacks.
@@ -160,3 +162,19 @@ def test_invariants_are_judged_from_30_frames_after_the_start(tmp_path):
     for last, expected in (32, []), (33, [("invariant", 33, False)]):
         path.write_text(f"def early(m): return m.frame < {last}\n")
         assert faults(IDLE, 36, path) == (expected, 36)
+
+
+def test_a_job_starts_where_it_is_told_to_and_a_probe_keeps_only_cells_that_differ():
+    worker = worker_for()
+    first = worker.do(SearchJob(None, (*START, held("space", 2)), None))
+    for start, count in (None, 0), (first.position, 2):
+        probed = worker.do(SearchJob(start, START, Probe(NO_KEYS, 1, 0, 0))).result
+        assert probed.idle[probed.cells.tolist().index(0xC000)] == count
+        assert (probed.values != probed.idle).any(axis=0).all()
+
+
+def test_a_player_leaves_notes_out_and_needs_a_program_that_can_run():
+    player = CheckedPlayer(Game(cartridge(lines(IDLE)), ignored=frozenset(["overrun"])))
+    assert player._checker.ignored == {"overrun", "sprite-overflow", "frame-overrun"}
+    with pytest.raises(MsxbenchError, match="is no cartridge"):
+        CheckedPlayer(Game(build(" org 0x4000\n ret")))
