@@ -169,3 +169,26 @@ def test_the_candidates_drop_or_silence_holds_and_then_keys_and_frames():
         *("5", "ab4", "ab4 1", "c1", "4 c1"),
         *("ab4 1", "b4 c1", "a4 c1", "ab2 c1", "ab3 c1"),
     ]
+
+
+def test_a_runaway_is_played_again_to_name_its_jump_in_a_replay_of_this_game():
+    searching = search_in(f"{ON_SPACE} | ld hl,0xD000 | jp (hl)", Replay({5: "space"}, 9))
+    [found] = searching.run(0)
+    assert (found.diagnostic.name, found.diagnostic.span.text.strip()) == ("runaway", "jp (hl)")
+    assert found.replay.sha1 == searching._player.machine.identity["sha1"]
+
+
+def test_a_program_that_ends_in_a_loop_while_it_is_left_alone_has_not_hung(pool):
+    ends = "ld b,36 | wait: | ei | halt | djnz wait | di | {}".format
+    assert told(search_in(ends("jr $")).run(0)) == []
+    pool.reset_mock()
+    assert told(search_in(ends("halt")).run(0))[0][0] == "di-halt"
+    assert pool.return_value.submit.call_count == 1  # keys before that may lead elsewhere
+
+
+def test_ctrl_c_while_the_start_is_played_ends_the_search(monkeypatch):
+    searching = search_in(IDLE)
+    monkeypatch.setattr(searching._player, "play", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        list(searching.run(9))
+    assert searching.was_interrupted
