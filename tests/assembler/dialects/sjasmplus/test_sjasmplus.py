@@ -92,7 +92,7 @@ last:   ret
 def test_a_spectrums_own_memory_is_not_taken_for_zeros(use):
     assert [e.name for e in errors_of(f" device zxspectrum48¦{use}")] == ["spectrum-memory"]
     assert not any(program_of(f" device zxspectrum48,-1¦{use}").data)
-    assert not program_of(f" device zxspectrum48¦ org 4000h¦ ds 0c000h,1¦{use}").warnings
+    assert not program_of(f" device zxspectrum48¦ org 4000h¦ ds 0c000h,1¦ org 0¦{use}").warnings
 
 
 @pytest.mark.parametrize(
