@@ -5,6 +5,11 @@ import os
 import pytest
 
 from msxbench import BuildError, assemble
+from msxbench.assembler.dialects import dialect_named
+from msxbench.assembler.passes.assembly import Settings
+from msxbench.assembler.passes.settling import run_passes
+from msxbench.assembler.source.reading import Sources
+from msxbench.errors import BUNDLED
 from tests.assembler.building import errors_of, hex_of
 
 
@@ -147,3 +152,9 @@ def test_a_file_that_was_included_through_a_link_is_at_home_when_named_itself(to
     write(top, {**files, "main.asm": ' include "a"\n include "lib/a"'})
     (top / "a").symlink_to(top / "lib/a")
     assert assemble("main.asm", dialect="sjasmplus").data == b"\1\2"
+
+
+def test_a_projects_folder_is_searched_before_the_library(top):
+    write(top, {"main.asm": ' include "lib/msx.asm"', "far/lib/msx.asm": " db 7"})
+    settings = Settings(top / "main.asm", [top / "far", BUNDLED])
+    assert run_passes(settings, dialect_named("glass"), Sources()).emitter.stream == b"\7"
