@@ -26,7 +26,7 @@ class Setting(NamedTuple):
 
     def choices(self, trace: Trace) -> Indices:
         if self.vdp_key is None:
-            return np.where(trace.port_out == self.port)[0]
+            return np.flatnonzero(trace.port_out == self.port)
         return trace.chosen.get(self.vdp_key, _NONE)
 
     def uses(self, trace: Trace) -> Indices:

@@ -97,7 +97,7 @@ class Trace:
         self.registers = registers = executed.registers(slice(None))  # and once more at the end
         self.pc, self.sp = registers["pc"], registers["sp"]
         self._find_accesses(facts.of(self.site))
-        self.chosen = {key: np.array(at) - 1 for key, at in chosen.items()}
+        self.chosen: dict[int, Indices] = {key: np.array(at) - 1 for key, at in chosen.items()}
         self.pagings = np.array([index for index, _ in executed.pagings])
         self._windows = [windows for _, windows in executed.pagings]
         self.visits = self._find_visits(inside)

@@ -48,3 +48,9 @@ def test_a_hook_must_not_be_written_in_pieces_with_interrupts_on():
     })  # fmt: skip
     sample = hook(opcode)
     assert lines_of(hook_races, sample) and not lines_of(hook_races, sample)
+
+
+def test_a_hook_is_tried_whole_even_if_interrupts_are_off_by_then():
+    main = "nop | " * 20 + "ld a,0xC3 | ld hl,tick | ld (0xFD9F),a | di | ld (0xFDA0),hl | jr $"
+    sample = sample_of(main, start="ld hl,0x3456 | ld (0xFDA0),hl | ei")
+    assert lines_of(hook_races, sample) == ["ld (0xFDA0),hl"]

@@ -142,3 +142,8 @@ def test_calls_and_other_changes_of_sp_around_a_borrowed_stack_do_not_hide_it():
     borrow = "ld sp,buffer+4 | inc sp | dec sp | ld sp,0xE000"
     sample = own_sample(f"call 0x138 | {borrow} | push af | call 0x138", "nop", "ld sp,0xE000")
     assert lines_of(stack_races, sample) == ["ld sp,buffer+4"]
+
+
+def test_a_handler_that_never_returns_is_no_fault_of_a_stack_in_ram():
+    sample = own_sample("ld sp,0xD800 | nop | ld sp,0xE000", "jr $", "ld sp,0xE000")
+    assert lines_of(stack_races, sample) == []

@@ -2,6 +2,8 @@
 
 from msxbench.analysis.checks.interrupts import races
 from msxbench.analysis.checks.interrupts.races import InterruptRaces
+from msxbench.analysis.checks.interrupts.sample import INTERRUPT_CLOBBER, INTERRUPT_RACE, Mistake
+from msxbench.program import Location
 from tests.analysis.checks.interrupts.cases import HOOK, PAGE_2, RAM
 from tests.analysis.checks.interrupts.sampling import CLEAR, OWN, SAVING
 from tests.analysis.checks.running import (
@@ -196,3 +198,63 @@ def test_a_branch_of_the_handler_that_has_not_run_is_looked_at_when_it_does():
         machine.advance(frame, picture=False)
         assert (machine.places.locate(rare) in check._known.code) == is_known
         assert check._once.looks_at(machine.board.slots.windows[2], rare - 0x4000) != is_known
+
+
+def reported(*mistakes, chip="cartridge", in_interrupt=False):
+    machine, check = watched("nop")
+    machine.run_until(0x4010)
+    check.inspector.in_interrupt = lambda: in_interrupt
+    for kind, is_note in mistakes:
+        notes = ("other side", "not today") if is_note else ("other side",)
+        check._report(Mistake(kind, Location(chip, 0, 0), None, "", "", notes, 1, is_note))
+    stacks = [without_files(finding.stack) for finding in check.findings.by_key.values()]
+    return stacks, bool(check.findings.damage), check._has_reported
+
+
+def test_a_race_that_is_met_in_play_loses_its_excuse_and_only_a_clobber_does_damage():
+    note, race, clobber = (
+        (INTERRUPT_RACE, True),
+        (INTERRUPT_RACE, False),
+        (INTERRUPT_CLOBBER, False),
+    )
+    assert (
+        reported(note)
+        == reported(note, note)
+        == ([["other side", "not today", "at start"]], False, False)
+    )
+    assert reported(note, race) == reported(race) == ([["other side", "at start"]], False, True)
+    assert reported(clobber)[1:] == (True, True)
+
+
+def test_a_race_within_the_bioses_own_handler_is_not_reported():
+    def count(kind, chip, in_interrupt):
+        return len(reported((kind, False), chip=chip, in_interrupt=in_interrupt)[0])
+
+    holds(count, {
+        (INTERRUPT_RACE, "bios", True): 0, (INTERRUPT_RACE, "bios", False): 1,
+        (INTERRUPT_RACE, "cartridge", True): 1, (INTERRUPT_CLOBBER, "bios", True): 1,
+    })  # fmt: skip
+
+
+def test_triggers_are_set_again_when_code_that_was_safe_can_be_interrupted():
+    def is_armed(was_waiting, credit):
+        machine, check = watched(f"{CLEAR} | {OWN} | again: | inc de | jr again")
+        machine.advance(5, picture=False)
+        check._was_waiting, check._credit = was_waiting, credit - 150
+        check._hits[5] = 1
+        check.end_of_frame()
+        return not check._hits
+
+    holds(is_armed, {(True, 50_001): True, (True, 50_000): False, (False, 99_000): False})
+
+
+def test_what_the_handler_newly_uses_brings_the_next_look_within_four_frames():
+    def frames_left(has_news):
+        machine, check = watched(f"{CLEAR} | {OWN}")
+        machine.advance(8, picture=False)
+        if has_news:
+            check._known.users["reads", 5] = None
+        check._look_here()
+        return check._frames_left
+
+    holds(frames_left, {False: 6, True: 4})

@@ -161,3 +161,8 @@ def test_a_word_that_is_counted_in_place_is_tried_as_it_carries():
         ("inc (hl)", "ld a,(count) | ld a,(count+1)"): [],
     })  # fmt: skip
     assert blamed("inc (hl)", was_waiting=True) == []
+
+
+def test_a_torn_word_is_told_low_byte_last_whichever_is_read_first():
+    [(message, _)] = said("ld a,(count+1) | ld a,(count)", COUNT, "ld hl,0x12FF | ld (count),hl")
+    assert message.endswith("from 12FFh to 1300h it can be read as 1200h")
