@@ -1,7 +1,10 @@
 """The CPU as Python drives it: registers, time, stops and interrupts."""
 
+import weakref
+
 import pytest
 
+from msxbench.hardware.cpu.core import Core
 from msxbench.hardware.cpu.processor import SLICE
 from tests.hardware.bare import START, bare
 
@@ -135,3 +138,57 @@ def test_a_breakpoint_may_send_the_cpu_elsewhere():
     board.watch.execute(lambda _: board.cpu.__setitem__("pc", START + 1)).add("bios", START)
     board.cpu.run(2000)
     assert (board.cpu["a"], board.cpu["b"]) == (0, 1)
+
+
+def test_a_breakpoint_that_takes_time_ends_its_turn():
+    board, seen = bare("nop | halt"), []
+    board.watch.execute(lambda _: seen.append(board.now()) or board.cpu.skip(7, 0)).add(
+        "bios", START
+    )
+    board.cpu.run(10)
+    assert (seen, board.cpu.pc) == ([0, 7], START)
+
+
+def test_a_run_to_a_frame_ends_with_it_and_keeps_count_of_its_events():
+    board = bare("jr $")
+    board.traps.skip_waits.hold_off()
+    board.cpu.run(frame=1)
+    assert (board.cpu.time, board.cpu["r"]) == (-(-FRAME // 13) * 13, -(-FRAME // 13) % 128)
+    assert board.cpu.disturbances == 2
+    board.cpu.take_interrupt()
+    assert board.cpu.disturbances == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "is_spoilt"),
+    [("ld a,i", True), ("ld a,r", True), ("ld a,i | nop", False), ("ld a,i | ld d,a", False),
+     ("ld a,i | jr $+4 | ld a,i", False)],
+)  # fmt: skip
+def test_an_interrupt_spoils_the_parity_flag_only_straight_after_ld_a_i(text, is_spoilt):
+    board = bare(f"ei | nop | {text} | halt")
+    board.watch.execute(lambda _: board.cpu.halted or board.slots.peek(board.cpu.pc) == 0x76).add(
+        "bios", START, 20
+    )
+    board.cpu.run(1000)
+    board.cpu.take_interrupt()
+    assert board.cpu.registers.flags.parity != is_spoilt
+
+
+@pytest.mark.parametrize(("offset", "most"), [(38, 1), (39, 1), (40, 1), (41, 1), (42, 2), (43, 2)])
+def test_the_core_is_given_only_interrupt_states_that_it_knows(offset, most):
+    cpu = bare().cpu
+    registers = bytearray(cpu.save()["registers"])
+    registers[offset] = most
+    cpu.load({"registers": bytes(registers), "time": 0})
+    registers[offset] = most + 1
+    with pytest.raises(ValueError, match="the interrupt state is not a Z80's"):
+        cpu.load({"registers": bytes(registers), "time": 0})
+
+
+def test_a_core_lets_go_of_its_callbacks():
+    callbacks = [lambda *arguments: 0 for _ in range(4)]
+    core = Core()
+    core.connect_ports(*callbacks[:2])
+    core.connect_memory(*callbacks[2:])
+    del core
+    assert [weakref.getweakrefcount(callback) for callback in callbacks] == [0] * 4

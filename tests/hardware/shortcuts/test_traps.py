@@ -252,3 +252,85 @@ def test_a_block_is_exact_at_the_end_of_memory_and_wherever_it_is_cut(text, unti
         run_plainly(plain, cycle)
         assert fast.cpu.save() == plain.cpu.save()
     assert fast.save() == plain.save()
+
+
+def waiting_for_the_picture(body="in a,(0x99) | and 0x40", at=START):
+    """A board in a loop that waits for the end of the vertical retrace, in ROM or RAM."""
+    loop = f"loop: | {body} | jr nz,loop | halt"
+    board = bare(f"{SELECT_2} | jp {at + 11} | {loop}", "msx2")
+    board.slots.poke(0xE00B, code(loop, 0xE00B))
+    board.cpu.run(200)
+    board.traps.sample(at + 20)
+    return board
+
+
+@pytest.mark.parametrize("at", [START, 0xE000])
+def test_a_wait_for_the_v9938_is_skipped_in_whole_iterations_once_it_has_been_seen_twice(at):
+    board, plain = waiting_for_the_picture(at=at), waiting_for_the_picture(at=at)
+    steps, before = steps_of(board), board.cpu.disturbances
+    board.cpu.run(4000)
+    run_plainly(plain, 4000)
+    assert board.save() == plain.save()
+    assert steps.count(at + 11) <= 4
+    assert board.cpu.waited == 33 * (3800 // 33 - steps.count(at + 11))
+    assert (board.cpu.disturbances - before, board.traps.found_wait) == (2, True)
+
+
+def test_a_wait_whose_code_is_rewritten_is_proved_again():
+    board, plain = (waiting_for_the_picture("in a,(0x99) | nop | and 0x40", 0xE000) for _ in "ab")
+    for cycle in 2000, 4000:
+        board.cpu.run(cycle)
+        run_plainly(plain, cycle)
+        assert board.save() == plain.save()
+        for each in board, plain:
+            each.slots.poke(0xE00D, b"\x13")  # inc de
+
+
+def test_an_unrolled_run_and_a_command_block_leave_one_outi_to_the_core():
+    select = "ld a,32 | out (0x99),a | ld a,0x91 | out (0x99),a | ld hl,0xC000 | ld c,0x9B"
+    board = bare(f"{select} | dup 8 | outi | edup | halt", "msx2")
+    board.slots.poke(0xC000, bytes([9, 1] * 4))
+    steps = steps_of(board)
+    board.cpu.run(1000)
+    assert steps[6:] == [START + 13 + 14, START + 13 + 16]
+    assert board.vdp.registers[32:41] == bytes([9, 1] * 4 + [0])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ld bc,2 | loop: | xor a | out (0x98),a | dec bc | ld a,b | or c | jr nz,loop",
+        "ld de,2 | ld c,0x98 | ld b,1 | loop: | out (c),c | dec de | ld a,d | or e | jr nz,loop",
+        "ld hl,0xC000 | ld de,0xD000 | ld bc,2 | ldir",
+    ],
+)
+def test_even_one_iteration_is_taken_over_where_the_trap_is_there(text):
+    board, plain = bare(f"{text} | halt"), bare(f"{text} | halt")
+    for address in range(START, START + 20):
+        board.traps.inspect(address)
+    steps = steps_of(board)
+    board.cpu.run(1000)
+    run_plainly(plain, 1000)
+    assert (board.save(), len(steps)) == (plain.save(), len(set(steps)))
+
+
+def test_a_block_from_the_scc_is_read_through_it():
+    board = bare(
+        "ld hl,0x97F0 | ld bc,32*256+0x98 | otir | halt",
+        cartridge=bytes(0x8000),
+        mapper="konami-scc",
+    )
+    board.slots.page_in(board.cartridge, 2)
+    board.slots.poke(0x9000, b"\x3f")
+    board.cpu.run(2000)
+    assert board.vdp.vram[:33] == bytes(16) + b"\xff" * 16 + b"\0"
+
+
+def test_ld_r_a_in_the_registers_of_the_scc_keeps_time():
+    board = bare(cartridge=b"\xed" * 0x8000, mapper="konami-scc")
+    board.slots.page_in(board.cartridge, 2)
+    board.slots.poke(0x9000, b"\x3f")
+    board.slots.poke(0x9800, b"\x4f\xed\x4f")
+    board.cpu["pc"], board.cpu["a"] = 0x97FF, 0x55
+    board.cpu.run(12)
+    assert (board.cpu.time, board.cpu.pc) == (22, 0x9803)

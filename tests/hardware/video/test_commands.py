@@ -211,3 +211,132 @@ def test_bytes_from_the_cpu_are_recorded_at_their_own_cycles():
     assert single == pytest.approx((start + 30, 0, 129, b"\0"))
     assert block == pytest.approx((start + 50, 23, 130, bytes(3)))
     assert (rig.vdp.vram[128:134], rig.vdp.registers[44]) == (bytes([1, 2, 3, 4, 5, 0]), 6)
+
+
+def by_the_handbook(vram, code, operation, sx, sy, dx, dy, nx, ny, color, arg):
+    """A block command in screen 5, one unit after the other. It must keep inside the screen."""
+    tx, ty, unit = -1 if arg & LEFT else 1, -1 if arg & UP else 1, 1 if code < HMMV else 2
+
+    def place(x, y):
+        shift = 4 if unit == 1 and x % 2 == 0 else 0
+        return 128 * y + x // 2, shift, 15 if unit == 1 else 255
+
+    for row in range(ny):
+        for column in range(0, nx - nx % unit, unit):
+            at, shift, mask = place(sx + column * tx, sy + row * ty)
+            new = (color if code in (LMMV, HMMV) else vram[at] >> shift) & mask
+            at, shift, mask = place(dx + column * tx, dy + row * ty)
+            old = vram[at] >> shift & mask
+            if unit == 1 and (operation < 8 or new):
+                new = [new, old & new, old | new, old ^ new, new ^ 15][operation % 8]
+            elif unit == 1:
+                new = old
+            vram[at] = vram[at] & ~(mask << shift) | new << shift
+
+
+@pytest.mark.parametrize("code", [LMMV, LMMM, HMMV, HMMM])
+def test_blocks_in_any_direction_and_in_any_pieces_follow_the_handbook(code):
+    rng = cases.generator("handbook", code)
+    for case in range(24):
+        parameters = {
+            **{
+                "sx": 30 + rng.randrange(8),
+                "dx": 30 + rng.randrange(8),
+                "nx": rng.randrange(2, 14),
+            },
+            **{"sy": 5, "dy": rng.choice([5, 5, 4, 6]), "ny": 3, "color": rng.randrange(256)},
+            **{"operation": rng.choice([0, 1, 2, 3, 4, 8, 11]), "arg": case % 4 * 4},
+        }
+        it = command(code, **parameters)
+        it.canvas.vram[:0x500] = rng.randbytes(0x500)
+        expected, left = bytearray(it.canvas.vram), sum(it.rows)
+        by_the_handbook(expected, code, **parameters)
+        while left:
+            assert it.units_left() == left
+            units = min(left, rng.choice([1, 2, 40]))
+            it.do(units)
+            left -= units
+        assert it.canvas.vram == expected, parameters
+        rows = -3 if parameters["arg"] & UP else 3
+        sy = 5 + rows if code in (LMMM, HMMM) else 5
+        after = parameters | {"sy": sy, "dy": parameters["dy"] + rows, "ny": 0}
+        assert it.registers[32:] == command_bytes(code, **after)
+
+
+@pytest.mark.parametrize(
+    ("code", "parameters", "height"),
+    [
+        (HMMV, {}, 1024),
+        (HMMV, {"sy": 2, "dy": 5, "arg": UP}, 6),
+        (LMCM, {"sy": 5, "dy": 2, "arg": UP}, 6),
+        (HMMM, {"sy": 2, "dy": 5, "arg": UP}, 3),
+        (HMMM, {"sy": 5, "dy": 2, "arg": UP}, 3),
+    ],
+)
+def test_a_command_that_goes_up_stops_at_line_0(code, parameters, height):
+    assert command(code, **parameters).height == height
+
+
+def test_a_copy_from_the_missing_expansion_ram_gives_ones():
+    it = command(HMMM, sy=1, nx=2, ny=1, arg=0x10)
+    it.do(1)
+    assert it.canvas.vram[:2] == b"\xff\0"
+
+
+@pytest.mark.parametrize("hz", [50, 60])
+@pytest.mark.parametrize(
+    ("r1", "r8", "windows"), [(0, 8, DISPLAY_OFF), (0x40, 10, SPRITES_OFF), (0x40, 8, SPRITES_ON)]
+)
+def test_a_command_ends_with_its_last_window_which_lies_in_the_line_as_the_beam_does(
+    r1, r8, windows, hz
+):
+    rig = Rig("msx2", hz)  # a line begins 34 cycles before cycle 0
+    rig.screen("5")
+    rig.register(1, r1)
+    rig.register(8, r8)
+    rig.wait_for_line(20)
+    rig.command(HMMV, dy=300, nx=40, ny=1)
+    tick = 6 * (rig.time + 34)
+    for gap in [0] + [48] * 19:
+        tick += waits(windows, gap)[tick % LINE_TICKS]
+    end = tick // 6 + 1 - 34
+    rig.register(15, 2)
+    assert rig.vdp.steady_until(0x99, 0xDF) == end
+    rig.wait(end - 1 - rig.time)
+    assert rig.vdp.command_running
+    rig.wait(1)
+    assert not rig.vdp.command_running
+
+
+@pytest.mark.parametrize("is_read", [False, True])
+@pytest.mark.parametrize("address", [0x100, 300 * 128 + 5])
+def test_a_block_takes_as_many_windows_from_a_command_as_single_accesses(is_read, address):
+    states = []
+    for as_block in False, True:
+        rig = screen_5(display=True)
+        rig.wait_for_line(20)
+        rig.seek(address)
+        rig.command(HMMV, dy=300, nx=200, ny=2, color=7)
+        if as_block and is_read:
+            data = rig.vdp.read_block(12, rig.time, 23)
+        elif as_block:
+            data = rig.vdp.write_block(bytes(range(12)), rig.time, 23)
+        seen = []
+        for value in range(12):
+            if not as_block:
+                seen.append(rig.read(DATA) if is_read else rig.out(DATA, value))
+            rig.wait(23)
+        if not as_block:
+            data = bytes(seen) if is_read else None
+        states.append((data, rig.vdp.save()))
+    assert states[0] == states[1]
+
+
+def test_screen_7_and_small_chips_move_the_bytes_of_vram():
+    rig = screen_5()
+    rig.vdp.poke(0x10003, b"a")
+    places = []
+    for index, value in (0, 0x0A), (8, 0x0A), (0, 0x06), (8, 0x02), (8, 0x00), (8, 0x08):
+        rig.register(index, value)
+        places.append(rig.vdp.vram.index(b"a"))
+    assert places == [7, 7, 0x10003, 0x4001, 0x4001, 0x10003]

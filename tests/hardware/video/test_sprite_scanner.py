@@ -121,3 +121,68 @@ def test_a_line_sees_the_tables_as_they_are_when_it_begins(late, collides, as_bl
         rig.out(DATA, 8)
     rig.wait(10 * LINE)
     assert rig.read(CONTROL) == (0x22 if collides else 0x02)
+
+
+@pytest.mark.parametrize(
+    ("colors", "sizes", "hit"),
+    [
+        ("01 01 01", 0, (10, 50)),
+        ("41 21 01", 0, (12, 50)),
+        ("00 81 01", 0, (12, 50)),
+        ("00 00 01", 1, (14, 50)),
+        ("00" * 7 + "01", 0, (17, 50)),
+        ("00" * 15 + "01", 3, (40, 50)),
+        ("00", 0, None),
+    ],
+)
+def test_in_mode_2_each_row_has_its_own_colour_and_flags(colors, sizes, hit):
+    vram, registers = bytearray(0x4000), bytearray(SCREENS["4"])
+    registers[1] |= sizes
+    vram[0x1E00:0x1E0D] = [100, 0, 0, 0, *[9, 50, 0, 0] * 2, 216]
+    vram[0x1C10:0x1C30] = b"\1" * 16 + bytes.fromhex(colors).ljust(16, b"\0")
+    vram[0x3800:0x3820] = b"\xff" * 32
+    scanner = SpriteScanner(vram, layout_of(bytes(registers), True))
+    scanner.scan(0, 193, FIRST_HIT)
+    assert (scanner.hit_line, scanner.hit_x) == (hit or (NO_LINE, scanner.hit_x))
+
+
+def test_the_first_hit_is_the_highest_and_then_the_leftmost_whichever_pair_makes_it():
+    pairs = [(20, 10), (9, 90), (9, 50), (30, 5)]
+    for order in pairs, pairs[::-1]:
+        vram = bytearray(0x4000)
+        vram[0x1B00:0x1B21] = [*(n for y, x in order for n in [y, x, 0, 1] * 2), 208]
+        vram[0x3800] = 0x80
+        scanner = SpriteScanner(vram, layout_of(bytes(SCREENS["2"]), False))
+        scanner.scan(5, 193, FIRST_HIT)
+        assert (scanner.hit_line, scanner.hit_x) == (10, 50)
+
+
+def five_on_line_50():
+    rig = Rig(at_vsync=True)
+    rig.screen("2")
+    rig.vdp.poke(0x1B00, bytes([49, 0, 0, 0] * 5 + [208]))
+    return rig, rig.vdp.beam.top + 50 * LINE
+
+
+def test_the_status_is_promised_to_stay_until_the_line_that_changes_it():
+    rig, line = five_on_line_50()
+    rig.wait(line - 10 * LINE)
+    assert (rig.vdp.peek_status(), rig.vdp.steady_until(CONTROL)) == (5, line)
+    rig.wait(10 * LINE)
+    assert (rig.vdp.steady_until(CONTROL), rig.vdp.peek_status()) == (0, 0x44)
+
+
+@pytest.mark.parametrize(
+    ("index", "value", "cycle", "is_flagged"),
+    [
+        *((1, 0x80, -LINE + 23, False), (1, 0x80, -LINE + 24, True)),  # taken once a line
+        *((5, 0x37, -1, False), (5, 0x37, 0, True), (7, 1, -1, True)),
+    ],
+)
+def test_when_a_register_takes_the_sprites_away(index, value, cycle, is_flagged):
+    rig, line = five_on_line_50()
+    rig.vdp.poke(0x1B80, b"\xd0")
+    rig.wait(line + cycle)
+    rig.register(index, value)
+    rig.wait(3 * LINE)
+    assert bool(rig.read(CONTROL) & 0x40) == is_flagged
