@@ -33,6 +33,11 @@ class Location(NamedTuple):
     address: int
     file: str = ""  # in a recording of a program of several files, the one that was loaded there
 
+    @classmethod
+    def in_ram(cls, address: int) -> "Location":
+        """In RAM as it is at power-on, when each bank is at its own address."""
+        return cls("ram", address // BANK_SIZE, address)
+
     @property
     def offset(self) -> int:
         """The byte's position in its chip; for a ROM, in the file."""

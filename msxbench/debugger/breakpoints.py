@@ -112,7 +112,7 @@ class Breakpoint:
             return
         self.address = address = _address(system, place, 0x10000)
         self.locations = _homes(system, place, address)
-        where = next(iter(self.locations), Location("ram", address // BANK_SIZE, address))
+        where = next(iter(self.locations), Location.in_ram(address))
         if chain := lines.chain(where):
             self.span = chain[lines.level(where) or 0]
 

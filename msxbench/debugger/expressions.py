@@ -11,7 +11,7 @@ from msxbench.assembler.syntax.expressions import Expression, Grammar, Parser
 from msxbench.debugger import c_values
 from msxbench.errors import UnknownName, UsageError, is_library
 from msxbench.hardware.cpu.registers import FLAGS, SIZES
-from msxbench.msx.memory import BANK_SIZE, WORK_AREA
+from msxbench.msx.memory import WORK_AREA
 from msxbench.program import Location
 from msxbench.runtime.memory import Bytes, Memory, Vram, fitted
 from msxbench.runtime.system import System
@@ -226,7 +226,7 @@ class ProgramNames:
         if name.lower() in REGISTERS or not found or not 0x8000 <= found.value <= 0xFFFF:
             return None
         full_name, address = found
-        placed = self._places.placed_at(Location("ram", address // BANK_SIZE, address))
+        placed = self._places.placed_at(Location.in_ram(address))
         is_label = full_name in self._program.label_named
         if placed and placed.kind in ("variable", "data") and is_label:
             return Variable(name, address, placed.address + placed.size - address)

@@ -145,7 +145,7 @@ class Lines:
     def _homes(self, chip: str, placed: Placed) -> list[Location]:
         """Where a statement may run: in its ROM, or at the address in RAM that it is meant for."""
         in_rom = Location(chip, placed.offset // BANK_SIZE, placed.address)
-        in_ram = Location("ram", placed.address // BANK_SIZE, placed.address)
+        in_ram = Location.in_ram(placed.address)
         homes = [in_rom] if self._places.placed_at(in_rom) == placed else []
         if chip == "cartridge" and (self.program.parts or self._places.placed_at(in_ram)):
             homes.append(in_ram)

@@ -11,7 +11,6 @@ from msxbench.debugger.history.past import Past, PastStep
 from msxbench.debugger.history.stack import DEEPEST, last_push, taking
 from msxbench.debugger.lines import Lines
 from msxbench.hardware.device import NEVER
-from msxbench.msx.memory import BANK_SIZE
 from msxbench.program import Location
 from msxbench.runtime.system import System
 
@@ -192,7 +191,7 @@ def _steps_before(
 
 def _in_ram(system: System, address: int) -> Location:
     where = system.places.locate(address)
-    return where if where.chip == "ram" else Location("ram", address // BANK_SIZE, address)
+    return where if where.chip == "ram" else Location.in_ram(address)
 
 
 def cycle_before(

@@ -239,7 +239,7 @@ class Timeline:
         if entry := self.system.loaders_entry:
             return entry
         if medium.kind != "cartridge":
-            return Location("ram", medium.entry // BANK_SIZE, medium.entry)
+            return Location.in_ram(medium.entry)
         offset = medium.init - self.machine.board.cartridge.address
         return Location("cartridge", offset % len(medium.rom) // BANK_SIZE, medium.init)
 

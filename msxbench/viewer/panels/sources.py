@@ -81,7 +81,7 @@ class SourceIndex:
         where = None if line is None else code[line].where
         placed = self._system.places.placed_at(where) if where else None
         if where and not (placed and placed.address == where.address):  # it is copied to RAM
-            where = Location("ram", where.address // BANK_SIZE, where.address)
+            where = Location.in_ram(where.address)
         return ProgramNames(self._system, where)
 
     def meaning(self, name: str, span: Span) -> Meaning | None:
