@@ -18,7 +18,7 @@ from msxbench.errors import (
     did_you_mean,
 )
 from msxbench.files import read_file, write_file
-from msxbench.msx.keys import canonical
+from msxbench.msx.keys import key_set
 
 __all__ = ["Replay"]
 
@@ -74,7 +74,7 @@ class Replay:
         self._keys: list[frozenset[str]] = []
         self.length = 0
         for frame, held in sorted((keys or {}).items()):
-            self.record(frame, _key_set(held))
+            self.record(frame, key_set(held))
         if length is not None:
             self.truncate(length)
             self.length = length
@@ -100,7 +100,7 @@ class Replay:
         """Add frames at the end, in which `keys` are held."""
         if frames > 0:
             start = self.length
-            self.record(start, _key_set(keys))
+            self.record(start, key_set(keys))
             self.length = start + frames
 
     def record(self, frame: int, keys: frozenset[str]) -> None:
@@ -193,10 +193,6 @@ class Replay:
             raise DiagnosticError([Diagnostic(str(error), Span(path, number, shown))]) from None
 
 
-def _key_set(keys: Iterable[str] | str) -> frozenset[str]:
-    return frozenset(map(canonical, keys.split() if isinstance(keys, str) else keys))
-
-
 def _frame_number(digits: str) -> int:
     if len(digits) > 12 or int(digits) > MAX_FRAMES:
         raise UsageError(f"a replay is at most {MAX_FRAMES:,} frames long")
@@ -275,7 +271,7 @@ class _ReplayReader:
             names = re.findall(r"[^\s,+]+", words.lower())
             if any(len(name) > 40 for name in names):
                 raise UnknownName("key", max(names, key=len)[:40] + "...")
-            self._key_sets[words] = _NO_KEYS if names in (["none"], ["-"]) else _key_set(names)
+            self._key_sets[words] = _NO_KEYS if names in (["none"], ["-"]) else key_set(names)
         keys = self._key_sets[words]
         # Letting go just as the replay ends adds no frame.
         if keys or frame != int(self._fields.get("length", -1)):

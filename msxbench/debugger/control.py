@@ -12,7 +12,7 @@ from msxbench.debugger.stopping import Stopping
 from msxbench.debugger.timeline import Stopped, Timeline
 from msxbench.errors import Span, UnknownName, UsageError
 from msxbench.machine import Machine, whole_frames
-from msxbench.msx.keys import canonical
+from msxbench.msx.keys import key_set
 from msxbench.program import Location
 from msxbench.replay import Replay
 from msxbench.runtime.backtrace import StackFrame
@@ -52,7 +52,7 @@ class Control(Stopping):
 
     def hold(self, *keys: str) -> None:
         """Hold just these keys from the next frame on. This forgets any future."""
-        self._now.hold(frozenset(map(canonical, keys)))
+        self._now.hold(key_set(keys))
 
     def run_frame(
         self, keys: Iterable[str] | str | None = None, picture: bool = True
@@ -63,7 +63,7 @@ class Control(Stopping):
         """
         timeline, frame = self._now, self.machine.frame
         if keys is not None:
-            held = frozenset(map(canonical, keys.split() if isinstance(keys, str) else keys))
+            held = key_set(keys)
             if timeline.system.at_frame_start and held != timeline.history.keys.keys_at(frame):
                 timeline.hold(held)
             timeline.held = held

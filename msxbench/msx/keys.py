@@ -1,5 +1,7 @@
 """The names of keys and joystick lines, and their places in the international key matrix."""
 
+from collections.abc import Iterable
+
 from msxbench.errors import UnknownName
 
 KEYBOARD_ROWS = 11
@@ -52,3 +54,8 @@ def pressed_lines(keys: frozenset[str]) -> list[int]:
         row, bit = PLACES[key]
         lines[row] |= bit
     return lines
+
+
+def key_set(keys: Iterable[str] | str) -> frozenset[str]:
+    """From names, or from a text such as "left space"."""
+    return frozenset(map(canonical, keys.split() if isinstance(keys, str) else keys))

@@ -5,6 +5,7 @@ import weakref
 from collections.abc import Iterable, Iterator
 
 from msxbench.machine import Machine
+from msxbench.msx.keys import key_set
 from msxbench.runtime.memory import fitted
 
 _NOT_PLAYED = "play() ran no frame: write 'for _ in play(machine, keys)'"
@@ -23,7 +24,7 @@ def play(machine: Machine, frames: Iterable[Iterable[str] | str]) -> Iterator[fr
     def each_frame() -> Iterator[frozenset[str]]:
         unused.detach()
         for keys in frames:
-            machine.held = keys.split() if isinstance(keys, str) else keys
+            machine.held = key_set(keys)
             machine.run_frames(1)
             yield machine.held
         machine.release()
