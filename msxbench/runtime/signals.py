@@ -6,7 +6,7 @@ go on in a state that no program leads to.
 
 import signal
 import threading
-from collections.abc import Iterator, Sized
+from collections.abc import Callable, Iterator, Sized
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from msxbench.hardware.cpu.processor import Cpu
@@ -28,19 +28,30 @@ def ctrl_c_between_instructions(cpu: Cpu, worthwhile: bool) -> AbstractContextMa
 
 
 @contextmanager
-def _held_back(cpu: Cpu) -> Iterator[Sized]:
-    presses: list[object] = []
+def on_first_ctrl_c(act: Callable[[], object]) -> Iterator[None]:
+    """Call `act` in the place of raising `KeyboardInterrupt`. A second press goes through."""
 
-    def hold(*details: object) -> None:
-        presses.append(details)
-        cpu.stop()
-        signal.signal(signal.SIGINT, signal.default_int_handler)  # a second press goes through
-
-    signal.signal(signal.SIGINT, hold)
-    try:
-        yield presses
-    finally:
+    def handle(*details: object) -> None:
+        act()
         signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    previous = signal.signal(signal.SIGINT, handle)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+@contextmanager
+def _held_back(cpu: Cpu) -> Iterator[Sized]:
+    presses: list[int] = []
+
+    def hold() -> None:
+        presses.append(signal.SIGINT)
+        cpu.stop()
+
+    with on_first_ctrl_c(hold):
+        yield presses
     if presses:
         raise KeyboardInterrupt
 

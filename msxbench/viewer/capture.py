@@ -1,6 +1,5 @@
 """The files that a run writes as it goes, with or without a window."""
 
-import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msxbench.files import unused_path
 from msxbench.machine import Machine
+from msxbench.runtime.signals import on_first_ctrl_c
 
 if TYPE_CHECKING:
     from msxbench.render.audio import Samples
@@ -44,16 +44,8 @@ def capturing(machine: Machine, gif: str | None, wav: str | None) -> Iterator[Ca
 def ctrl_c_as_request() -> Iterator[threading.Event]:
     """Let the first Ctrl-C end a run after its frame, so that its files are whole."""
     pressed = threading.Event()
-
-    def note(*details: object) -> None:
-        pressed.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    previous = signal.signal(signal.SIGINT, note)
-    try:
+    with on_first_ctrl_c(pressed.set):
         yield pressed
-    finally:
-        signal.signal(signal.SIGINT, previous)
 
 
 def screenshot_path(machine: Machine) -> Path:
