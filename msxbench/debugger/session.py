@@ -221,8 +221,7 @@ class Session(Control):
         self._built_from = [*machine.program.files, *machine.program.patterns]
         self._watched = WatchedFiles(self._built_from, before)
         keys = old.history.keys.copy()
-        if keys.sram and (machine.system.drive or len(keys.sram) == len(machine.sram or b"")):
-            machine.load_sram(keys.sram)
+        machine.system.keep_sram(keys.sram)
         timeline = Timeline(machine, keys, self.breakpoints)
         timeline.check(self.stop_on_findings)
         timeline.watch_uses()

@@ -206,6 +206,11 @@ class System:
         else:
             self.board.cartridge.load_sram(sram)
 
+    def keep_sram(self, sram: bytes | None) -> None:
+        """Take that of another build, unless this one has another mapper and no room for it."""
+        if sram and (self.drive or len(sram) == self.board.cartridge.mapper.sram_size):
+            self.load_sram(sram)
+
     def _power_on(self, address: int) -> None:
         if not self.board.cpu.time:
             self.board.reset_paging()

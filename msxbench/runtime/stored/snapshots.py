@@ -63,7 +63,7 @@ class Systems:
         state = System(self._setup).save()
         power_on = Snapshot(state, self.own.identity, disk=self._setup.medium.disk)
         _load(self.own, power_on)
-        _keep_sram(self.own, sram)
+        self.own.keep_sram(sram)
         return power_on
 
     def restore(self, snapshot: Snapshot) -> None:
@@ -95,7 +95,7 @@ class Systems:
         if setup:
             system = System(setup)
             self._require_no_stand_ins(system)
-            _keep_sram(system, board.cartridge.sram)
+            system.keep_sram(board.cartridge.sram)
             system.board.keys = board.keys
             self.current = system
 
@@ -129,9 +129,3 @@ def _load(system: System, snapshot: Snapshot, firmware: Firmware | None = None) 
     system.use_disk(snapshot.disk)
     system.load(snapshot.state)
     system.board.vdp.recorded = snapshot.picture
-
-
-def _keep_sram(system: System, sram: bytes | None) -> None:
-    """Another build may have another mapper, and so no room for it."""
-    if sram and (system.drive or len(sram) == system.board.cartridge.mapper.sram_size):
-        system.load_sram(sram)
