@@ -144,3 +144,10 @@ def trim_cache(folder: Path, most_files: int) -> None:
         files.sort(key=lambda file: file.stat().st_mtime)
         for old in files[: len(files) - most_files + most_files // 4]:
             old.unlink()
+
+
+def digest(data: bytes) -> str:
+    """The SHA-1 by which states, replays and records know a program or a file."""
+    import hashlib  # it loads OpenSSL, which most builds can do without
+
+    return hashlib.sha1(data).hexdigest()

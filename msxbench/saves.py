@@ -14,12 +14,11 @@ from typing import Any, NamedTuple
 
 from msxbench.disks.withholding import refilled, without_unrelated
 from msxbench.errors import MsxbenchError
-from msxbench.files import StrPath, data_folder, read_file, write_file
+from msxbench.files import StrPath, data_folder, digest, read_file, write_file
 from msxbench.hardware.cpu.record import name_registers, raw_registers
 from msxbench.machine import Machine, Snapshot
 from msxbench.program import Program
 from msxbench.project.project_file import SOURCE_SUFFIXES
-from msxbench.project.records import digest
 from msxbench.replay import Replay
 from msxbench.runtime.stored import carried, migrations
 

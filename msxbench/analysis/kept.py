@@ -6,7 +6,6 @@ the hash that is kept with it.
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import re
@@ -16,7 +15,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from msxbench.files import StrPath, cache_folder, write_file
+from msxbench.files import StrPath, cache_folder, digest, write_file
 from msxbench.program import Program
 
 if TYPE_CHECKING:
@@ -47,7 +46,7 @@ def folder_of(program: Program) -> Path:
     """It goes by where the program is, so each result takes the place of the last."""
     origin = os.fsencode(program.files[0].resolve()) if program.files else program.data
     name = re.sub(r"[^\w.-]", "_", program.name, flags=re.ASCII)[:40]
-    return _root() / f"{name}-{hashlib.sha1(origin).hexdigest()[:8]}"
+    return _root() / f"{name}-{digest(origin)[:8]}"
 
 
 def source_hashes(program: Program) -> dict[str, str]:
@@ -55,7 +54,7 @@ def source_hashes(program: Program) -> dict[str, str]:
     hashes = {}
     for path in program.files:
         with suppress(OSError):
-            hashes[str(path.resolve())] = hashlib.sha1(path.read_bytes()).hexdigest()
+            hashes[str(path.resolve())] = digest(path.read_bytes())
     return hashes
 
 

@@ -1,7 +1,6 @@
 """The arguments of every command that runs a machine."""
 
 import argparse
-import hashlib
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -10,6 +9,7 @@ from warnings import warn
 from msxbench import saves
 from msxbench.cli.sources import add_source_arguments, add_target_argument, load_target
 from msxbench.errors import MachineWarning
+from msxbench.files import digest
 from msxbench.machine import Machine
 from msxbench.msx.mappers import MAPPERS
 from msxbench.msx.memory import BANK_SIZE
@@ -103,7 +103,7 @@ def open_machine(args: argparse.Namespace) -> Machine:
     if getattr(args, "state", None):
         # A state fits only the machine that it was saved on, so no guess may stand against it.
         identity = saves.read_state(args.state).snapshot.identity
-        if identity.get("sha1") == hashlib.sha1(program.data).hexdigest():
+        if identity.get("sha1") == digest(program.data):
             take_settings(args, identity)
     machine = Machine(program, **machine_options(args, replay))
     machine.play(replay)

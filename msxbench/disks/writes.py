@@ -4,7 +4,6 @@ It has the sectors, and also the files. If the disk has changed meanwhile, as a 
 each build, the sectors would wreck it, so then the files are written again.
 """
 
-import hashlib
 import json
 import zlib
 from base64 import b64decode, b64encode
@@ -12,6 +11,7 @@ from base64 import b64decode, b64encode
 from msxbench.disks.fat import Volume
 from msxbench.disks.sectors import LARGEST_DISK, DamagedDisk, Sectors
 from msxbench.errors import MsxbenchError
+from msxbench.files import digest
 
 _LONGEST = 4 * LARGEST_DISK
 
@@ -42,7 +42,7 @@ def pack_writes(volume: Volume) -> bytes:
     except DamagedDisk:
         files = {}  # as on the disk of a game that has only sectors
     content = {
-        "image": hashlib.sha1(sectors.image).hexdigest(),
+        "image": digest(sectors.image),
         "sectors": {number: _text(data) for number, data in sorted(sectors.written.items())},
         "files": {path: None if data is None else _text(data) for path, data in files.items()},
     }
@@ -69,7 +69,7 @@ def take_writes(volume: Volume, packed: bytes) -> None:
 def _write(volume: Volume, packed: bytes) -> None:
     content = json.loads(zlib.decompressobj().decompress(packed, _LONGEST))
     written = {int(number): b64decode(text) for number, text in content["sectors"].items()}
-    is_same_disk = content["image"] == hashlib.sha1(volume.sectors.image).hexdigest()
+    is_same_disk = content["image"] == digest(volume.sectors.image)
     has_only_sectors = min(written) >= volume.geometry.data_start
     if is_same_disk or (has_only_sectors and not content["files"] and not volume.files()):
         volume.sectors.replace_written(written)

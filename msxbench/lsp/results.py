@@ -1,6 +1,5 @@
 """The last `check` and the last profile, on the lines where the editor now has them."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
@@ -10,6 +9,7 @@ from pathlib import Path
 from msxbench.analysis import kept
 from msxbench.analysis.kept import KeptRoutine, last_profile
 from msxbench.errors import Diagnostic, Span
+from msxbench.files import digest
 from msxbench.lsp.documents import saved_lines
 
 
@@ -30,7 +30,7 @@ class Results:
 
     def note_version(self, path: Path) -> None:
         with suppress(OSError):
-            self._versions[path, hashlib.sha1(path.read_bytes()).hexdigest()] = saved_lines(path)
+            self._versions[path, digest(path.read_bytes())] = saved_lines(path)
 
     def _line_now(self, path: Path, sha1: str, line: int, lines: Sequence[str]) -> int | None:
         """None if the line has been changed since. Lines count from 1."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from msxbench.errors import MsxbenchError, short_path
-from msxbench.files import read_file
+from msxbench.files import digest, read_file
 from msxbench.msx.cartridge import header_offset
 from msxbench.program import Label, Program
 from msxbench.project import records
@@ -43,7 +43,7 @@ def _from_compiler(data: bytes, path: Path) -> Program | None:
     binary = path.resolve()
     named, symbol_files = list(linker_files(binary)), _candidates(binary)
     found = named if named or symbol_files else list(renamed_files(binary))
-    if not found or any(_stamp(_text(file)) == records.digest(data) for file in symbol_files):
+    if not found or any(_stamp(_text(file)) == digest(data) for file in symbol_files):
         return None
     from msxbench.project.c.sdcc import OtherBuild
 
@@ -122,7 +122,7 @@ def _stamp(text: str) -> str:
 def _outdated(text: str, rom: bytes) -> str:
     """The record that these symbols are not for this ROM."""
     symbols = "\n".join(text.splitlines()).encode()  # git may change the ends of lines
-    return f"{records.digest(symbols)} is not for {records.digest(rom)}"
+    return f"{digest(symbols)} is not for {digest(rom)}"
 
 
 def record_outdated(rom: Path, program: Program) -> None:
@@ -142,7 +142,7 @@ def _beside(rom: Path, data: bytes) -> Path | None:
     if not texts:
         return None
     for path, text in texts.items():
-        if _stamp(text) == records.digest(data):
+        if _stamp(text) == digest(data):
             return path
     for path, text in texts.items():
         if not _stamp(text) and records.fact_about(path) != _outdated(text, data):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msxbench.assembler import limits
 from msxbench.errors import MsxbenchError, short_path
-from msxbench.files import read_file, require_writable, write_file
+from msxbench.files import digest, read_file, require_writable, write_file
 from msxbench.project import records
 from msxbench.project.project_file import SOURCE_SUFFIXES
 
@@ -114,7 +114,7 @@ def write_output(output: Output) -> None:
 
 def remember(output: Output) -> None:
     """Let a later build know that this file is an output, where its name would not be enough."""
-    records.record(Path(os.path.normpath(output.path)), records.digest(output.data))
+    records.record(Path(os.path.normpath(output.path)), digest(output.data))
 
 
 def _refusal(output: Output, reason: str) -> MsxbenchError:
@@ -168,7 +168,7 @@ def _is_earlier_output(path: Path, new: bytes, read_by_others: bool) -> bool:
     if path.stat().st_size > 2 * limits.EMITTED_BYTES:
         return False
     old = read_file(path, 2 * limits.EMITTED_BYTES)
-    if old == new or records.fact_about(path) == records.digest(old):
+    if old == new or records.fact_about(path) == digest(old):
         return True
     if read_by_others:
         return _is_mostly_in(old, new)

@@ -12,12 +12,6 @@ FILE_NAME = ".msxbench-outputs"
 _LARGEST = 1 << 20
 
 
-def digest(data: bytes) -> str:
-    import hashlib  # it loads OpenSSL, which most builds can do without
-
-    return hashlib.sha1(data).hexdigest()
-
-
 def _read(folder: Path) -> dict[str, str]:
     file = folder / FILE_NAME
     if file.is_symlink() or not file.is_file():

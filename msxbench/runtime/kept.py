@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 from msxbench.errors import MsxbenchError
-from msxbench.files import BUNDLED, cache_folder, write_file
+from msxbench.files import BUNDLED, cache_folder, digest, write_file
 
 _PACKAGE = Path(__file__).parents[1]
 _SEAL_SIZE = hashlib.sha1().digest_size
@@ -41,7 +41,7 @@ def kept(name: str, make: Callable[[], T], subject: bytes = b"") -> T:
 
     The cache may be emptied, damaged or unwritable at any time.
     """
-    place = hashlib.sha1(os.fsencode(_PACKAGE)).hexdigest()[:8]
+    place = digest(os.fsencode(_PACKAGE))[:8]
     path = cache_folder("starts") / f"{name}-{place}"
     with suppress(OSError):
         _installation()  # before `make`, during which a file may be edited

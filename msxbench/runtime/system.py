@@ -1,6 +1,5 @@
 """A board with a program in it, from power-on to the program's first instruction."""
 
-import hashlib
 import os
 import warnings
 from collections.abc import Mapping, Sized
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple, Protocol
 from msxbench.disks import names
 from msxbench.disks.writes import take_writes
 from msxbench.errors import MsxbenchError, RunError
+from msxbench.files import digest
 from msxbench.hardware.board import Board, Parts
 from msxbench.hardware.device import NEVER, State
 from msxbench.hardware.events import Event
@@ -115,7 +115,7 @@ class System:
             setup = self.setup
             self._identity = {
                 "rom": setup.program.name,
-                "sha1": hashlib.sha1(setup.program.data).hexdigest(),
+                "sha1": digest(setup.program.data),
                 "model": setup.model.name,
                 "hz": setup.hz,
                 "mapper": setup.medium.mapper,

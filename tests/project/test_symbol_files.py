@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from msxbench.assembler.output.symbol_files import STAMP
+from msxbench.files import digest
 from msxbench.program import Label, Program
 from msxbench.project import debug_files, records, targets
 from msxbench.project.targets import load
@@ -127,7 +128,7 @@ def test_the_newest_that_fits_is_used_unless_one_has_the_roms_hash():
     assert symbol_file() == "a.sym"
     write({"a.symbol": FITTING}, time=2)
     assert symbol_file() == "a.symbol"
-    write({"a.sym": f"{STAMP}{records.digest(CALLING)}\n{MISFITTING}"}, time=1)
+    write({"a.sym": f"{STAMP}{digest(CALLING)}\n{MISFITTING}"}, time=1)
     write({"a.noi": noi(s__CODE=0x4010, _main=0x4014)})
     assert symbol_file() == "a.sym"
     Path("a.noi").unlink()

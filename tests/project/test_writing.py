@@ -7,6 +7,7 @@ import pytest
 
 from msxbench.disks.fat import Volume
 from msxbench.disks.sectors import LARGE, Sectors
+from msxbench.files import digest
 from msxbench.program import Program
 from msxbench.project import records
 from msxbench.project.c.writing import write_cartridge
@@ -92,7 +93,7 @@ def test_a_later_target_reads_what_an_earlier_one_has_just_written(project):
         assert built("a.asm", "b.asm") == "a.bin; b.bin"
         assert Path("b.bin").read_bytes() == data
     assert (records.fact_about(Path("a.bin")), records.fact_about(Path("b.bin"))) == (
-        records.digest(data),
+        digest(data),
         None,
     )
 

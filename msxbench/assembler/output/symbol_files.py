@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from msxbench.assembler.output.usage import bank_size
+from msxbench.files import digest
 from msxbench.program import Program
 
 STAMP = "; for the program with SHA-1 "
@@ -40,6 +41,4 @@ FORMATS = {"openmsx": openmsx, "noice": noice, "emulicious": emulicious}
 
 def text_of(program: Program, form: str) -> str:
     """A symbol file. A last comment, which other tools skip, says which program it is for."""
-    import hashlib  # it loads OpenSSL, which most builds can do without
-
-    return f"{FORMATS[form](program)}{STAMP}{hashlib.sha1(program.data).hexdigest()}\n"
+    return f"{FORMATS[form](program)}{STAMP}{digest(program.data)}\n"

@@ -17,10 +17,9 @@ from tempfile import TemporaryDirectory
 
 from msxbench.assembler.source.finding import note_input
 from msxbench.errors import BuildError, Diagnostic, MsxbenchError, Span, short_path
-from msxbench.files import BUNDLED, cache_folder, trim_cache, write_file
+from msxbench.files import BUNDLED, cache_folder, digest, trim_cache, write_file
 from msxbench.msx.memory import WORK_AREA
 from msxbench.program import Program, Recipe
-from msxbench.project import records
 from msxbench.project.c import GETTING_SDCC
 from msxbench.project.c.images import from_hex
 from msxbench.project.c.sdcc import SdccReader, read_symbols
@@ -131,7 +130,7 @@ class _Compiler:
             for name in sorted(set(_MARKER.findall(text)))
             if Path(name).is_absolute() and Path(name).is_file()
         ]
-        key = records.digest(ascii((compiler.st_mtime, _OPTIONS, module, text, written)).encode())
+        key = digest(ascii((compiler.st_mtime, _OPTIONS, module, text, written)).encode())
         kept = {self.work / f"{module}{s}": cache_folder("c") / f"{key}{s}" for s in _PRODUCTS}
         log = self.work / f"{module}.log"
         try:

@@ -1,6 +1,5 @@
 """The BIOS: our own, assembled on first use and then kept, or one from a file."""
 
-import hashlib
 import os
 from difflib import SequenceMatcher
 from functools import cache
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msxbench.errors import MsxbenchError, Unsupported
-from msxbench.files import BUNDLED, read_file
+from msxbench.files import BUNDLED, digest, read_file
 from msxbench.hardware.board import Board
 from msxbench.hardware.memory.banks import Chip
 from msxbench.hardware.memory.slots import ALL_WINDOWS
@@ -35,7 +34,7 @@ class Firmware(NamedTuple):
 
     @property
     def sha1(self) -> str:
-        return hashlib.sha1(self.main.data + self.sub.data).hexdigest()
+        return digest(self.main.data + self.sub.data)
 
     @property
     def generation(self) -> int:

@@ -1,12 +1,12 @@
 """Setting a machine up for another build of its program: that of a state, or of a replay."""
 
 import copy
-import hashlib
 from contextlib import suppress
 from pathlib import PurePath
 from typing import Any
 
 from msxbench.errors import MsxbenchError
+from msxbench.files import digest
 from msxbench.msx.models import MODELS
 from msxbench.program import Program
 from msxbench.project.project_file import SOURCE_SUFFIXES
@@ -58,7 +58,7 @@ def _lone_file(own: Program, sha1: object) -> Program | None:
         return None
     with suppress(MsxbenchError):
         lone = assemble_again(recipe)
-        if hashlib.sha1(lone.data).hexdigest() == sha1:
+        if digest(lone.data) == sha1:
             return lone
     return None
 
@@ -103,7 +103,7 @@ def setup_of_state(
     own: Setup, identity: dict[str, Any], program: Program | None, firmware: Firmware | None
 ) -> Setup:
     """The machine that a state was saved on, from the `program` and `firmware` that it carries."""
-    if identity.get("sha1") == hashlib.sha1(own.program.data).hexdigest():
+    if identity.get("sha1") == digest(own.program.data):
         program = own.program
     else:
         program = _program_of_state(own.program, identity, program)

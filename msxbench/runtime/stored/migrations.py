@@ -4,7 +4,6 @@ Each step describes the old version in its own terms, since the rest of the code
 """
 
 import copy
-import hashlib
 import struct
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from msxbench.errors import MsxbenchError, is_library
+from msxbench.files import digest
 from msxbench.program import Program, Recipe
 from msxbench.project.targets import assemble
 from msxbench.runtime.stored.carried import pack_program, unpack_program
@@ -53,7 +53,7 @@ def version_1_build(program: Program, sha1: object) -> Program | None:
     """
     build = copy.copy(_with_first_library(program))
     for data in _without_mapper_mark(build):
-        if hashlib.sha1(data).hexdigest() == sha1:
+        if digest(data) == sha1:
             build.data = data
             return unpack_program(pack_program(build))
     return None
