@@ -8,7 +8,7 @@ from msxbench.errors import Unsupported
 from msxbench.hardware.memory.mappers import plain_address
 from msxbench.msx.cartridge import header_offset
 from msxbench.msx.mappers import MAPPERS
-from msxbench.msx.memory import PAGE_SIZE
+from msxbench.msx.memory import PAGE_SIZE, word_at
 from msxbench.program import Program
 from msxbench.runtime.boot.media import guess_mapper
 
@@ -22,20 +22,16 @@ def source_of(program: Program, mapper: str | None = None, origin: int | None = 
     return "".join(f"{line}\n" for line in lines)
 
 
-def _word(data: bytes, at: int) -> int:
-    return int.from_bytes(data[at : at + 2], "little")
-
-
 def _stretches(program: Program, mapper: str | None, origin: int | None) -> list[Stretch]:
     data = program.data
     payload = len(data) - _BLOAD_HEADER
-    if origin is None and data[:1] == b"\xfe" and 0 < payload <= 0x10000 - _word(data, 1):
+    if origin is None and data[:1] == b"\xfe" and 0 < payload <= 0x10000 - word_at(data, 1):
         return [
             Stretch(0, _BLOAD_HEADER, 0, header=_BLOAD_HEADER),
-            Stretch(_BLOAD_HEADER, payload, _word(data, 1), [_word(data, 5)]),
+            Stretch(_BLOAD_HEADER, payload, word_at(data, 1), [word_at(data, 5)]),
         ]
     header = header_offset(data)
-    entries = [] if header is None else [_word(data, header + at) for at in (2, 4, 6)]
+    entries = [] if header is None else [word_at(data, header + at) for at in (2, 4, 6)]
     reserved = min(_ROM_HEADER, len(data)) if header == 0 else 0
     mapper = mapper or program.mapper or _likely_mapper(program)
     if origin is None:

@@ -18,3 +18,8 @@ class Slot(NamedTuple):
 
     def __str__(self) -> str:
         return str(self.primary) if self.subslot is None else f"{self.primary}-{self.subslot}"
+
+
+def word_at(data: bytes | bytearray | memoryview, at: int) -> int:
+    """The Z80 stores the low byte first."""
+    return int.from_bytes(data[at : at + 2], "little")

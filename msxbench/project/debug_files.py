@@ -8,6 +8,7 @@ from pathlib import Path
 from msxbench.errors import MsxbenchError, short_path
 from msxbench.files import digest, read_file
 from msxbench.msx.cartridge import header_offset
+from msxbench.msx.memory import word_at
 from msxbench.program import Label, Program
 from msxbench.project import records
 
@@ -169,7 +170,7 @@ def _fits_code(addresses: set[int], rom: bytes) -> bool | None:
     header = header_offset(rom)
     if header is None:
         return None
-    entry = int.from_bytes(rom[header + 2 : header + 4], "little")
+    entry = word_at(rom, header + 2)
     origin = 0x8000 if entry >= 0x8000 and len(rom) <= 0x4000 else 0x4000
     is_banked = len(rom) > 0xC000  # then only the first bank is seen
     size = min(len(rom) - header, 0x2000 if is_banked else 0x8000)

@@ -6,6 +6,7 @@ from functools import partial
 from msxbench.hardware.board import Board
 from msxbench.hardware.sound import scc
 from msxbench.hardware.sound.psg import ENVELOPE_SHAPE, MIXER, PORT_A, Write
+from msxbench.msx.memory import word_at
 from msxbench.msx.ports import FM_ADDRESS, FM_DATA
 
 Heard = dict[str, object]  # such as {"PSG A tone period": 254}; silence is empty
@@ -67,11 +68,11 @@ class Ear:
                 continue
             heard[f"PSG {channel} volume"] = min(volume, _BY_ENVELOPE)
             if not registers[MIXER] >> number & 1:
-                heard[f"PSG {channel} tone period"] = _word(registers, 2 * number) & 0xFFF
+                heard[f"PSG {channel} tone period"] = word_at(registers, 2 * number) & 0xFFF
             if not registers[MIXER] >> number & 8:
                 heard[f"PSG {channel} noise period"] = registers[_NOISE] & 0x1F
             if volume & _BY_ENVELOPE:
-                heard["PSG envelope period"] = _word(registers, _ENVELOPE_PERIOD)
+                heard["PSG envelope period"] = word_at(registers, _ENVELOPE_PERIOD)
                 heard["PSG envelope shape"] = registers[ENVELOPE_SHAPE] & 15
                 heard["PSG envelope restart"] = ("PSG", ENVELOPE_SHAPE) in self._written
         return heard
@@ -86,11 +87,7 @@ class Ear:
             if volume and registers[scc.ENABLE] >> number & 1:
                 name, wave = f"SCC {number + 1}", min(number, 3) * scc.WAVE_LENGTH
                 heard[f"{name} volume"] = volume
-                heard[f"{name} period"] = _word(registers, scc.PERIODS + 2 * number) & 0xFFF
+                heard[f"{name} period"] = word_at(registers, scc.PERIODS + 2 * number) & 0xFFF
                 heard[f"{name} wave"] = registers[wave : wave + scc.WAVE_LENGTH].hex()
                 heard["SCC deformation"] = registers[scc.DEFORMATION]
         return heard
-
-
-def _word(registers: bytearray, at: int) -> int:
-    return registers[at] | registers[at + 1] << 8

@@ -11,7 +11,7 @@ from msxbench.hardware.memory.banks import BANK_MASK, Bank
 from msxbench.hardware.watches import MemoryWatch
 from msxbench.isa import Instruction, decode
 from msxbench.msx.bios import INTERRUPT_ENTRY
-from msxbench.msx.memory import WORK_AREA
+from msxbench.msx.memory import WORK_AREA, word_at
 from msxbench.program import Location
 from msxbench.runtime.backtrace.frames import Backtrace, StackFrame, frame_at
 from msxbench.runtime.backtrace.reach import Reach
@@ -107,7 +107,7 @@ class StackReader:
         top = min(top for top in (*self.stack_tops, WORK_AREA, 0x10000) if top >= sp)
         stack = snapshot.stack[: top - sp]
         for index in range(0, len(stack) - 1, 2):
-            yield sp + index, int.from_bytes(stack[index : index + 2], "little")
+            yield sp + index, word_at(stack, index)
 
     def _callers(self, snapshot: StackSnapshot) -> list[StackFrame]:
         words = dict(self._stack_words(snapshot))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msxbench.errors import MsxbenchError
 from msxbench.hardware.device import State
 from msxbench.isa import Instruction, decode
+from msxbench.msx.memory import word_at
 from msxbench.program import Location
 from msxbench.replay import Replay
 from msxbench.runtime.backtrace import Backtrace, CallTracker
@@ -101,7 +102,7 @@ class Rerun:
                     instruction = decode(board.slots.peek_block(pc, pc + 4), pc)
                 self.system.run(cycle=time + 1, keys=keys)
                 if cpu.time > time:
-                    top = int.from_bytes(cpu.memory[cpu.sp : cpu.sp + 2], "little")
+                    top = word_at(cpu.memory, cpu.sp)
                     tracker.follow(where, instruction, sp, cpu.sp, top)
                     yield TracedStep(
                         where, instruction, calls, before, cpu.snapshot(), sp, cpu.sp, cpu.pc

@@ -9,6 +9,7 @@ from pygame import Rect
 from msxbench.hardware.sound import psg, scc
 from msxbench.hardware.video import Vdp
 from msxbench.hardware.video.history import adjustment
+from msxbench.msx.memory import word_at
 from msxbench.msx.timing import CPU_HZ
 from msxbench.viewer import paint
 from msxbench.viewer.panels.page import Panel, PanelPage, Runs
@@ -113,12 +114,12 @@ def pitch_text(hz: float) -> str:
 def psg_rows(r: bytes) -> list[Runs]:
     rows: list[Runs] = []
     for channel, name in enumerate("ABC"):
-        period, volume = r[2 * channel] | (r[2 * channel + 1] & 15) << 8, r[8 + channel] & 31
+        period, volume = word_at(r, 2 * channel) & 0xFFF, r[8 + channel] & 31
         sounds = _set_bits(~r[psg.MIXER] >> channel, {1: "tone", 8: "noise"})
         level = "envelope" if volume & 16 else f"volume {volume}"
         text = f"{period:03X} {pitch_text(_PSG_TONE_HZ / max(period, 1)):12}  {level:9}  {sounds}"
         rows.append([(f"PSG {name} ", paint.BLUE), (text, paint.TEXT if volume else paint.DIM)])
-    envelope = f"envelope period {r[11] | r[12] << 8}, shape {r[psg.ENVELOPE_SHAPE] & 15}"
+    envelope = f"envelope period {word_at(r, 11)}, shape {r[psg.ENVELOPE_SHAPE] & 15}"
     rows.append([(f"noise period {r[6] & 31}; {envelope}", paint.TEXT)])
     return [*rows, [(r.hex(" ").upper(), paint.DIM)]]
 
@@ -126,7 +127,7 @@ def psg_rows(r: bytes) -> list[Runs]:
 def scc_rows(r: bytes) -> list[Runs]:
     rows: list[Runs] = []
     for channel in range(5):
-        period = int.from_bytes(r[scc.PERIODS + 2 * channel :][:2], "little") & 0xFFF
+        period = word_at(r, scc.PERIODS + 2 * channel) & 0xFFF
         volume, is_on = r[scc.VOLUMES + channel] & 15, r[scc.ENABLE] >> channel & 1
         pitch = pitch_text(_SCC_TONE_HZ / (scc.counted_period(period, r[scc.DEFORMATION]) + 1))
         text = f"{period:03X} {pitch:12}  volume {volume:<2}  {_on(is_on)}"

@@ -13,7 +13,7 @@ from msxbench.isa import Instruction, effects
 from msxbench.isa.walking import walk
 from msxbench.msx import ports
 from msxbench.msx.keys import PLACES
-from msxbench.msx.memory import WORK_AREA
+from msxbench.msx.memory import WORK_AREA, word_at
 from msxbench.program import Location
 from msxbench.runtime.places import is_program
 
@@ -74,7 +74,7 @@ def find_wait(twin: Twin) -> Wait | None:
     loading = trace.first_at_each_site(np.flatnonzero(~trace.is_main & (trace.load >= 0)))
     # A loop that is left by `ret` goes on at a word of the stack.
     tops = set(trace.sp[main].tolist()) if returns else set()
-    exits |= {int.from_bytes(twin.cpu.memory[sp : sp + 2], "little") for sp in tops}
+    exits |= {word_at(twin.cpu.memory, sp) for sp in tops}
     return Wait(
         int(trace.pc[test]),
         list(dict.fromkeys(variables)),

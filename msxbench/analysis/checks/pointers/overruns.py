@@ -11,7 +11,7 @@ from typing import Literal
 from msxbench.analysis.checks.pointers.origins import Target, last_word, names_in, origins_of
 from msxbench.analysis.checks.pointers.tags import Access, Tag, Way
 from msxbench.errors import counted
-from msxbench.msx.memory import BANK_SIZE
+from msxbench.msx.memory import BANK_SIZE, word_at
 from msxbench.program import Location, Placed, Program
 from msxbench.runtime.places import Places
 
@@ -142,7 +142,7 @@ class Rules:
         placed = self._places.placed_at(self.location(target, target.start))
         if not placed or placed.kind != "data":
             return False
-        first = int.from_bytes(self._program.data[placed.offset : placed.offset + 2], "little")
+        first = word_at(self._program.data, placed.offset)
         return first in self._origins.by_address
 
     def is_in_relative(self, access: Access) -> bool:
