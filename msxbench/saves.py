@@ -7,6 +7,7 @@ import gzip
 import os
 import re
 import zlib
+from contextlib import AbstractContextManager
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -170,7 +171,7 @@ def make_folder(folder: Path) -> None:
         raise MsxbenchError(f"cannot make {folder}: {error.strerror or error}") from error
 
 
-class SramFile:
+class SramFile(AbstractContextManager["SramFile"]):
     """Keeps in a file what a game writes to its SRAM, at the latest when its block ends."""
 
     def __init__(self, path: Path, machine: Machine) -> None:
@@ -185,9 +186,6 @@ class SramFile:
                 raise MsxbenchError(
                     f"{error}\n  {path} is left as it is; move it away to start with blank SRAM"
                 ) from None
-
-    def __enter__(self) -> None:
-        pass
 
     def __exit__(self, *details: object) -> None:
         self.flush()

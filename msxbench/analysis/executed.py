@@ -1,7 +1,8 @@
 """The instructions that a machine has run, as numpy arrays with one element for each."""
 
 from collections.abc import Iterator
-from typing import Any, Self
+from contextlib import AbstractContextManager
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +45,7 @@ class Executed:
         return self._columns.take(indices)
 
 
-class Recording:
+class Recording(AbstractContextManager["Recording"]):
     """Records every instruction while it is open. A frame takes up to 1 MB, so `take()` often.
 
         with Recording(machine.board) as recording:
@@ -65,9 +66,6 @@ class Recording:
 
     def close(self) -> None:
         self.recorder.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *details: object) -> None:
         self.close()

@@ -1,7 +1,7 @@
 """`Checker`: all the checks that watch a running machine."""
 
 from collections.abc import Callable, Iterable
-from typing import Self
+from contextlib import AbstractContextManager
 
 from msxbench.analysis.checks.base import AttachedChecks
 from msxbench.analysis.checks.findings import Finding, Findings
@@ -30,7 +30,7 @@ class CheckFailed(AssertionError):
         return "\n".join(lines)
 
 
-class Checker:
+class Checker(AbstractContextManager["Checker"]):
     """Looks for mistakes in whatever the machine runs, until `close()`.
 
         with Checker(machine, ignore=["vdp-latch"]) as checker:
@@ -89,9 +89,6 @@ class Checker:
         self._attached.watches.close()
         for check in self.checks:
             check.forget()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *details: object) -> None:
         self.close()

@@ -2,9 +2,10 @@
 
 from array import array
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,7 +74,7 @@ class _Routines(dict[str, RoutineCycles]):
         raise UnknownName("routine", name, self)
 
 
-class Profile:
+class Profile(AbstractContextManager["Profile"]):
     """Counts whatever the machine runs, until `close()`.
 
         with Profile(machine) as result:
@@ -125,9 +126,6 @@ class Profile:
         self._count()
         self._subscription.remove()
         self._is_open = False
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *details: object) -> None:
         self.close()

@@ -6,6 +6,7 @@ their answers go on a tape, and the second run is answered from it.
 
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, Self
 
@@ -20,7 +21,7 @@ from msxbench.runtime.system import System
 _Pokes = list[tuple[int, bytes]]
 
 
-class StandIn:
+class StandIn(AbstractContextManager["StandIn"]):
     """What `Machine.replace` and `Machine.replace_port` return.
 
     It is in force until `remove()`, or to the end of its `with` block. A routine that is made
@@ -45,9 +46,6 @@ class StandIn:
         """Give the routine or port back to the machine. Doing so twice does no harm."""
         while self._subscriptions:
             self._subscriptions.pop().remove()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *details: object) -> None:
         self.remove()

@@ -6,10 +6,9 @@ import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import lru_cache
 from multiprocessing.process import BaseProcess
-from typing import Self
 
 from msxbench.analysis.checks.findings import Finding, Variant
 from msxbench.analysis.checks.machines.comparing import compare, needs_more_ram
@@ -56,7 +55,7 @@ def _try(packed: bytes, variant: Variant, frames: int) -> TrialReport | None:
     return try_on(setup, variant, replay, frames)
 
 
-class Trials:
+class Trials(AbstractContextManager["Trials"]):
     """The runs on other machines. With more than one job, other processes begin them at once.
 
     `tried` and `left_out`, which has a reason for each model, are complete after `findings`.
@@ -98,9 +97,6 @@ class Trials:
                 for variant in self.variants:
                     self._futures[variant] = self._pool.submit(_try, packed, variant, self.frames)
                 self._workers = set(multiprocessing.active_children()) - before
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *details: object) -> None:
         if self._pool:
