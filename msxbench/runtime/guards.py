@@ -1,6 +1,7 @@
 """Naming what a program needs and the machine lacks, where it would else show a black screen."""
 
 import warnings
+from contextlib import AbstractContextManager
 from typing import NoReturn
 
 from msxbench.errors import (
@@ -142,3 +143,8 @@ class Guards:
 
     def _needs_v9938(self, value: int) -> None:
         self._warn("the program uses the MSX2's video chip on an MSX1; try --model msx2")
+
+
+def quietly() -> AbstractContextManager[None]:
+    """For a run on a spare machine: what that meets, the real one reports when it gets there."""
+    return warnings.catch_warnings(action="ignore", category=MachineWarning)

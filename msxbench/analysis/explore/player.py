@@ -129,7 +129,7 @@ class CheckedPlayer:
 
         def on_write(address: int, value: int) -> None:
             if value != machine.memory[address]:
-                what = places.name_at(places.locate(address)) or f"{address:04X}h"
+                what = places.name_or_address(places.locate(address))
                 here, *callers = inspector.backtrace(inspector.at_access(address)).lines()
                 notes[:] = f"{what} was set to {value} {here}", *callers
 

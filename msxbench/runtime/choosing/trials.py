@@ -1,11 +1,10 @@
 """Playing a program unseen for a short while, to find out what it needs."""
 
-import warnings
 from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
-from msxbench.errors import MachineWarning, MsxbenchError
+from msxbench.errors import MsxbenchError
 from msxbench.hardware.board import Board
 from msxbench.hardware.memory.banks import Bank
 from msxbench.msx.mappers import MAPPERS, USUAL_WRITES
@@ -15,6 +14,7 @@ from msxbench.program import Program
 from msxbench.runtime.boot import firmware
 from msxbench.runtime.boot.mapper_clues import Clues
 from msxbench.runtime.boot.media import Medium, medium_of
+from msxbench.runtime.guards import quietly
 from msxbench.runtime.system import Setup, System
 
 MAPPER_FRAMES = 240
@@ -28,7 +28,7 @@ def trial_board(medium: Medium, model: Model) -> Board:
 
 def play(board: Board, frames: int, shows: Callable[[Board], object]) -> bool:
     """Play, pressing Space now and then, to see whether something happens."""
-    with warnings.catch_warnings(action="ignore", category=MachineWarning):
+    with quietly():
         for frame in range(4, frames, 4):
             board.keys = frozenset(["space"] if frame % 64 > 52 else [])
             board.cpu.run(frame=frame)

@@ -28,12 +28,13 @@ from msxbench.analysis.checks.interrupts.settings import (
 )
 from msxbench.analysis.checks.interrupts.trace import Interruption
 from msxbench.analysis.checks.interrupts.triggers import suspect_bytes
-from msxbench.analysis.checks.interrupts.twin import Twin, entry_of, quietly, watch_place
+from msxbench.analysis.checks.interrupts.twin import Twin, entry_of, watch_place
 from msxbench.analysis.checks.interrupts.variables import carry_races, variable_races
 from msxbench.hardware.device import State
 from msxbench.hardware.memory.banks import Bank
 from msxbench.msx.memory import BANK_SIZE
 from msxbench.program import Location
+from msxbench.runtime.guards import quietly
 from msxbench.runtime.places import is_program
 
 VECTOR = slice(0x38, 0x3B)

@@ -1,13 +1,12 @@
 """A second machine, on which the future is tried out and interrupts are delivered at will."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 
 from msxbench.analysis.checks.interrupts.trace import Interruption, SiteFacts, Trace, layout_of
 from msxbench.analysis.executed import Executed
-from msxbench.errors import MachineWarning, MsxbenchError
+from msxbench.errors import MsxbenchError
 from msxbench.hardware.board import Board
 from msxbench.hardware.cpu.steps import Recorder
 from msxbench.hardware.device import State
@@ -30,11 +29,6 @@ def entry_of(board: Board) -> Interruption:
 
 def watch_place(watch: MemoryWatch, where: Location) -> MemoryWatch:
     return watch.add(where.chip, where.offset)
-
-
-def quietly() -> AbstractContextManager[None]:
-    """What the twin meets, the real machine reports when it gets there."""
-    return warnings.catch_warnings(action="ignore", category=MachineWarning)
 
 
 class Twin:

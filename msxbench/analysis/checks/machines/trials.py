@@ -2,7 +2,6 @@
 
 import multiprocessing
 import pickle
-import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -19,9 +18,10 @@ from msxbench.analysis.checks.machines.trial import (
     try_on,
 )
 from msxbench.analysis.workers import make_pool
-from msxbench.errors import MachineWarning, UnknownName
+from msxbench.errors import UnknownName
 from msxbench.msx.models import MODELS, MSX2, Model, Slot
 from msxbench.replay import Replay
+from msxbench.runtime.guards import quietly
 from msxbench.runtime.signals import ctrl_c_after_spawning
 from msxbench.runtime.system import Setup
 
@@ -110,7 +110,7 @@ class Trials(AbstractContextManager["Trials"]):
         if future and not future.cancel():
             with suppress(BrokenProcessPool):
                 return future.result()
-        with warnings.catch_warnings(action="ignore", category=MachineWarning):
+        with quietly():
             return try_on(self._setup, variant, self._replay, self.frames)
 
     def findings(self, progress: Callable[[int], object]) -> list[Finding]:
