@@ -46,9 +46,8 @@ class Timeline:
         self.history = History(Keyframe.of(self.system, at_frame_start, None), keys)
         self.playhead, self.lines = Playhead(self.system, self.history), Lines(self.system)
         self.held = machine.held  # in the frames that have no keys yet
-        self.passed: int | None = (
-            None  # the cycle of the last stop, whose breakpoints are behind us
-        )
+        # The cycle of the last stop, whose breakpoints are behind us.
+        self.passed: int | None = None
         # For each step back that led here: the motion undone, the cycle that it led to and the
         # version of history; and with that the cycle that it came from.
         self.steps_back: dict[tuple[str, int, int], int] = {}

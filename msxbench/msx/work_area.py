@@ -21,3 +21,5 @@ JIFFY = 0xFC9E
 SCRMOD, OLDSCR = 0xFCAF, 0xFCB0
 SAVENT = 0xFCBF  # the start address of the last BLOAD file
 SLTTBL = 0xFCC5  # copies of the four subslot registers
+H_KEYI, H_TIMI = 0xFD9A, 0xFD9F  # the hooks that each interrupt calls
+HOOK_SIZE = 5

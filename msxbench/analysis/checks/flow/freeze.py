@@ -14,12 +14,13 @@ from msxbench.analysis.checks.chips.sieves import (
 from msxbench.analysis.checks.chips.vdp_latch import raises_interrupts
 from msxbench.analysis.checks.findings import FindingKind
 from msxbench.analysis.checks.flow.stuck import Wait, find_wait, is_for_ever
-from msxbench.analysis.checks.interrupts.hooks import HOOK_SIZE, HOOKS
+from msxbench.analysis.checks.interrupts.hooks import HOOKS
 from msxbench.analysis.checks.interrupts.races import InterruptRaces
 from msxbench.analysis.checks.interrupts.twin import FRAME
 from msxbench.hardware.device import State, checked
 from msxbench.msx.memory import WORK_AREA
 from msxbench.msx.ports import VDP_CONTROL, VDP_INDIRECT
+from msxbench.msx.work_area import HOOK_SIZE
 from msxbench.runtime.backtrace import StackSnapshot
 from msxbench.runtime.guards import quietly
 from msxbench.runtime.places import is_program

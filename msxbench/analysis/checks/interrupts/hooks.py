@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from msxbench.analysis.checks.interrupts.sample import Mistake, Sample
+from msxbench.msx.work_area import H_KEYI, H_TIMI, HOOK_SIZE
 
-HOOKS = slice(0xFD9A, 0xFDA4)  # H.KEYI and H.TIMI
-HOOK_SIZE = 5
+HOOKS = slice(H_KEYI, H_TIMI + HOOK_SIZE)
 NEAR_PIECE = 12  # instructions from one write to a hook to the next
 
 
@@ -24,7 +24,7 @@ def hook_races(sample: Sample) -> Iterator[Mistake]:
             continue
         last = max(store for store in stores if store - second <= NEAR_PIECE)
         if not _comes_back(sample, point) and _comes_back(sample, last + 1):
-            name = "H.KEYI" if trace.store[first] < HOOKS.start + HOOK_SIZE else "H.TIMI"
+            name = "H.KEYI" if trace.store[first] < H_TIMI else "H.TIMI"
             message = (
                 f"{name} is written a piece at a time with interrupts on, so an interrupt can "
                 "run half of it, and the program crashes"

@@ -13,6 +13,7 @@ from msxbench.analysis.checks.memory.rations import (
 from msxbench.analysis.checks.pointers.origins import Target, origins_of
 from msxbench.isa import Instruction
 from msxbench.msx.memory import BANK_SIZE, PAGE_SIZE
+from msxbench.msx.work_area import H_KEYI, H_TIMI
 from msxbench.program import Location, Placed
 from msxbench.runtime.backtrace import StackSnapshot
 
@@ -30,7 +31,6 @@ _VERBS = {
     "jump": "is jumped to",
     "hook": "is called by an interrupt",
 }
-INTERRUPT_HOOKS = (0xFD9A, 0xFD9F)  # H.KEYI and H.TIMI
 
 
 class WrongBanks(Check):
@@ -58,7 +58,7 @@ class WrongBanks(Check):
             watch_all(board, watch, self._uses)
             if self._is_cartridge and self._program.extents and len(self._program.data) > PAGE_SIZE:
                 hooks = self.keep(board.watch.execute(self._hook))
-                watch_all(board, hooks, [("ram", hook) for hook in INTERRUPT_HOOKS])
+                watch_all(board, hooks, [("ram", H_KEYI), ("ram", H_TIMI)])
 
     def site_of(self, placed: Placed) -> Site:
         """Where an instruction runs: in its place in the ROM, or in RAM."""
