@@ -40,6 +40,10 @@ def is_library(path: str | PathLike[str]) -> bool:
     return any(Path(path).is_relative_to(BUNDLED / folder) for folder in ("lib", "bios"))
 
 
+def is_c_source(path: str | PathLike[str]) -> bool:
+    return str(path).lower().endswith((".c", ".h"))
+
+
 class Span(NamedTuple):
     """A place in a source file. Lines and columns count from 1; column 0 is the whole line."""
 
@@ -55,8 +59,22 @@ class Span(NamedTuple):
         """The text, with a question mark for each byte that is not UTF-8."""
         return self.text.encode(errors="replace").decode()
 
+    @property
+    def expansions(self) -> list["Expansion"]:
+        """All that brought the line into the program, innermost first."""
+        found, expansion = [], self.expansion
+        while expansion:
+            found.append(expansion)
+            expansion = expansion.used_at.expansion
+        return found
+
     def __str__(self) -> str:
         return f"{short_path(self.path)}:{self.line}"
+
+
+def brief(span: Span | None) -> str:
+    """Such as "enemy.asm:41", for a column that has no room for folders."""
+    return f"{Path(span.path).name}:{span.line}" if span else ""
 
 
 class Expansion(NamedTuple):
@@ -87,10 +105,7 @@ class Diagnostic(NamedTuple):
             if span.column:
                 indent = len(span.text[: span.column - 1].expandtabs())
                 lines.append(" " * indent + "^" * max(span.length, 1))
-        expansion = span.expansion
-        while expansion:
-            lines.append(f"  in {expansion.what}, used at {expansion.used_at}")
-            expansion = expansion.used_at.expansion
+        lines += [f"  in {what}, used at {used_at}" for what, used_at in span.expansions]
         return "\n".join(lines + notes)
 
 

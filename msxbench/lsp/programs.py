@@ -14,7 +14,7 @@ from msxbench.assembler.output.build import room_to_work
 from msxbench.assembler.passes.settling import run_passes
 from msxbench.assembler.source.finding import recording_inputs
 from msxbench.assembler.source.reading import Sources
-from msxbench.errors import Diagnostic, DiagnosticError, MsxbenchError
+from msxbench.errors import Diagnostic, DiagnosticError, MsxbenchError, is_c_source
 from msxbench.lsp.costs import Costs
 from msxbench.lsp.names.index import Index
 from msxbench.lsp.names.noting import NotingAssembly
@@ -27,7 +27,6 @@ from msxbench.project.targets import find_project, program_of
 
 Texts = Mapping[Path, str]
 Stamps = dict[Path, tuple[int, int] | None]
-C_SUFFIXES = (".c", ".h")
 
 
 class Analysis:
@@ -63,7 +62,7 @@ def projects_of(path: Path) -> list[Project]:
     if project.program:  # its steps build it, and may show how
         project = owner_of(path, project.folder) or project
     parts = list(project.parts.values()) or [project]
-    return [part for part in parts if part.source and part.source.suffix.lower() not in C_SUFFIXES]
+    return [part for part in parts if part.source and not is_c_source(part.source)]
 
 
 class OpenProgram:
@@ -166,7 +165,7 @@ class Programs:
 
     def _find(self, path: Path, texts: Texts) -> OpenProgram | None:
         self.problems.pop(path, None)
-        if path.suffix.lower() in (*C_SUFFIXES, ".toml"):
+        if is_c_source(path) or path.suffix.lower() == ".toml":
             return None
         for other in list(self.by_file):
             program = self.of(other, texts)

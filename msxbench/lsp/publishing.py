@@ -79,12 +79,10 @@ def _range(documents: Documents, span: Span) -> types.Range:
 def _converted(
     documents: Documents, diagnostic: Diagnostic, span: Span, source: str
 ) -> types.Diagnostic:
-    related, expansion = [], span.expansion
-    while expansion:
-        used_at = expansion.used_at
+    related = []
+    for what, used_at in span.expansions:
         location = types.Location(documents.uri(Path(used_at.path)), _range(documents, used_at))
-        related.append(types.DiagnosticRelatedInformation(location, f"in {expansion.what}"))
-        expansion = used_at.expansion
+        related.append(types.DiagnosticRelatedInformation(location, f"in {what}"))
     return types.Diagnostic(
         range=_range(documents, span),
         message=readable("\n".join([diagnostic.message, *diagnostic.notes])),

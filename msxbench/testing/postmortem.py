@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from msxbench.errors import MsxbenchError
+from msxbench.errors import MsxbenchError, brief
 from msxbench.hardware.cpu.registers import FLAGS, SIZES, Registers, as_bits
 from msxbench.msx.memory import BANK_SIZE, SUBSLOT_REGISTER
 from msxbench.msx.timing import FRAME_CYCLES
@@ -81,7 +81,7 @@ def _listing(system: System, steps: Iterable[TracedStep]) -> Iterator[str]:
     rows = []
     for step in steps:
         span = system.places.span_at(step.where)
-        place = f"{Path(span.path).name}:{span.line}" if span else f"{step.where.address:04X}h"
+        place = brief(span) or f"{step.where.address:04X}h"
         name = system.places.name_at(step.where)
         if not step.instruction:
             text = "(replaced by Python)" if step.next_sp > step.sp else "(interrupt)"

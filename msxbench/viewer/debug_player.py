@@ -5,13 +5,12 @@ from functools import partial
 
 from msxbench import saves
 from msxbench.debugger import Session, Stop
-from msxbench.errors import Span, UsageError
+from msxbench.errors import Span, UsageError, brief
 from msxbench.program import Location
 from msxbench.viewer import paint
 from msxbench.viewer.debug_window import WHILE_PAUSED, DebugWindow
 from msxbench.viewer.kept import KeptBreakpoints
 from msxbench.viewer.panels import finding, prompts
-from msxbench.viewer.panels.cpu import brief
 from msxbench.viewer.panels.view import View
 from msxbench.viewer.player import Player
 from msxbench.viewer.window import KeyCommand

@@ -12,7 +12,7 @@ from msxbench.analysis.compare.cause import Store
 from msxbench.analysis.compare.comparison import Comparison
 from msxbench.analysis.compare.lockstep import Difference, Picture
 from msxbench.analysis.profile.counting import Profile
-from msxbench.errors import counted, short_path
+from msxbench.errors import counted, is_c_source, short_path
 from msxbench.msx.memory import BANK_SIZE
 from msxbench.program import Program
 
@@ -175,8 +175,9 @@ def _changed_lines(result: Comparison, have_run: bool, title: str) -> list[str]:
 def _statement(line: str, path: str) -> str:
     """Spacing is no change, and nor is a comment, where it is plain that it is one."""
     is_plain = not any(sign in line.partition(";")[0] for sign in "'\"{(=")
-    is_c = Path(path).suffix.lower() in (".c", ".h")
-    return " ".join((line.partition(";")[0] if is_plain and not is_c else line).split())
+    return " ".join(
+        (line.partition(";")[0] if is_plain and not is_c_source(path) else line).split()
+    )
 
 
 def _counterpart(path: str, old: Program) -> str:

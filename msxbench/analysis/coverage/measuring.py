@@ -192,11 +192,7 @@ def _spots(program: Program) -> Iterator[_Spot]:
 
 def _lines_of(span: Span) -> list[Span]:
     """A statement's own line and those that use its macros; none if one of them is excluded."""
-    spans, expansion = [span], span.expansion
-    while expansion:
-        if expansion.what.startswith("macro"):
-            spans.append(expansion.used_at)
-        expansion = expansion.used_at.expansion
+    spans = [span] + [used_at for what, used_at in span.expansions if what.startswith("macro")]
     return [] if _EXCLUDED.search("\n".join([span.text for span in spans])) else spans
 
 

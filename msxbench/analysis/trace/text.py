@@ -1,11 +1,11 @@
 """A line of text for every instruction that runs."""
 
-from pathlib import Path
 from typing import BinaryIO
 
 from msxbench.analysis.sites import Site, Sites
 from msxbench.analysis.trace.lines import LineWriter
 from msxbench.analysis.trace.vdp_notes import note_vdp
+from msxbench.errors import brief
 from msxbench.files import is_abandoned
 from msxbench.machine import Machine
 from msxbench.msx.memory import PAGE_SIZE
@@ -42,8 +42,7 @@ class _Wording:
             symbol = f"bank:{where.bank}" if is_banked else f"({where.chip})"
         text = f" {where.address:04X} {symbol:{SYMBOL_WIDTH}} {instruction.text(name_of)} "
         if self._is_c:  # where an instruction says little about its line
-            span = self._places.span_at(where)
-            line = f"{Path(span.path).name}:{span.line}" if span else ""
+            line = brief(self._places.span_at(where))
             return f"{text:{TEXT_WIDTH}}{line:{SYMBOL_WIDTH}} "
         return text
 

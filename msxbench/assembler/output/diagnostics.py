@@ -7,7 +7,7 @@ from msxbench.assembler import limits
 from msxbench.assembler.passes.assembly import Assembly
 from msxbench.assembler.passes.reports import PassReport
 from msxbench.assembler.syntax.statements import Where, frame_of, line_number, span_of, statement_of
-from msxbench.errors import Diagnostic, Expansion, Span, is_library
+from msxbench.errors import Diagnostic, Span, is_library
 
 _UNKNOWN = r"unknown (?:symbol|instruction) '([^']*)'"
 _UNCLOSED = r"this '[^']*' has no '\.?e(?!ndmodule|ndram)\w+'"  # and so hides the lines below it
@@ -116,12 +116,7 @@ def _span(where: Where, token: str) -> Span:
 
 def _shortened(span: Span) -> Span:
     """Without a line too long to read, or the middle of a long chain of macros."""
-    chain: list[Expansion] = []
-    link = span.expansion
-    while link:
-        chain.append(link)
-        link = link.used_at.expansion
-    expansion = None
+    chain, expansion = span.expansions, None
     for link in reversed([*chain[:-1][:8], *chain[-1:]]):
         expansion = link._replace(used_at=link.used_at._replace(expansion=expansion))
     return span._replace(text=span.text if len(span.text) <= 500 else "", expansion=expansion)

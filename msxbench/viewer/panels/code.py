@@ -10,7 +10,7 @@ from pygame import Rect
 
 from msxbench.debugger import Breakpoint, Line
 from msxbench.debugger.lines import is_same_line
-from msxbench.errors import Span, is_library, short_path
+from msxbench.errors import Span, brief, is_library, short_path
 from msxbench.program import Location
 from msxbench.viewer import paint
 from msxbench.viewer.panels.page import PRESENT, SELECTED, Panel, PanelPage, Runs
@@ -199,7 +199,7 @@ class SourcePanel(_CodePanel):
         if self.focus_has_moved(page) and not is_on_show:
             self.top = chosen.line - 1 - page.rows // 3
         self._path = path
-        page.caption = f"{Path(path).name}:{chosen.line}"
+        page.caption = brief(chosen)
         present = session.span if view.is_stopped else None
         if view.is_stopped and view.caller:
             present = view.caller.span

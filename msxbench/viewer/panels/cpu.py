@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 from msxbench.debugger import StackFrame
 from msxbench.debugger.expressions import Variable, contents_text
-from msxbench.errors import MsxbenchError, Span
+from msxbench.errors import MsxbenchError, brief
 from msxbench.msx.memory import PAGE_SIZE
 from msxbench.viewer import paint
 from msxbench.viewer.panels import prompts
@@ -18,10 +17,6 @@ _REGISTER_ROWS = ("af alt_af pc", "bc alt_bc sp", "de alt_de ix", "hl alt_hl iy"
 _FLAGS = {"S": "sign", "Z": "zero", "H": "half", "P": "parity", "N": "subtract", "C": "carry"}
 _STACK_WORDS = 16
 _MOST_BYTES_SHOWN = 24
-
-
-def brief(span: Span | None) -> str:
-    return f"{Path(span.path).name}:{span.line}" if span else ""
 
 
 class RegistersPanel(Panel):

@@ -5,8 +5,8 @@ from functools import partial
 from pygame import Rect
 
 from msxbench.debugger import StackFrame, Write
+from msxbench.errors import brief
 from msxbench.viewer import paint
-from msxbench.viewer.panels.cpu import brief
 from msxbench.viewer.panels.page import SELECTED, Panel, PanelPage, Point, Runs
 from msxbench.viewer.panels.view import SPACE_TITLES, Byte, View
 

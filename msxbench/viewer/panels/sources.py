@@ -8,16 +8,12 @@ from typing import NamedTuple
 from msxbench.debugger.expressions import REGISTERS, ProgramNames, contents_text, number_text
 from msxbench.debugger.lines import chain_of
 from msxbench.debugger.session import Session
-from msxbench.errors import MsxbenchError, Span, is_library
+from msxbench.errors import MsxbenchError, Span, is_c_source, is_library
 from msxbench.isa import form_of
 from msxbench.msx.memory import BANK_SIZE
 from msxbench.program import Location, Placed, Program
 
 _MOST_BYTES = 17  # of a variable: one more than are shown
-
-
-def is_c_source(path: str) -> bool:
-    return path.lower().endswith((".c", ".h"))
 
 
 def cycles_text(code: bytes) -> str:

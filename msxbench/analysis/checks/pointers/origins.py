@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from msxbench.errors import Span
+from msxbench.errors import Span, is_c_source
 from msxbench.isa import Instruction, decode
 from msxbench.msx.memory import WORK_AREA
 from msxbench.program import Extent, Label, Location, Placed, Program
@@ -67,10 +67,6 @@ def last_word(name: str) -> str:
     """Of a label's full name, the part that every use of it has."""
     words = _NAME.findall(name.lower())
     return words[-1] if words else ""
-
-
-def _is_c(placed: Placed) -> bool:
-    return placed.span.path.endswith((".c", ".h"))
 
 
 def equated_variables(program: Program) -> dict[str, Extent]:
@@ -144,7 +140,7 @@ class Origins:
 
     def _target(self, instruction: Instruction, placed: Placed) -> Target | None:
         operands, value = instruction.form.operands, instruction.values[-1]
-        if instruction.code[0] in _BYTE_LOADS and _is_c(placed):
+        if instruction.code[0] in _BYTE_LOADS and is_c_source(placed.span.path):
             return self._of_halves(value, placed)
         if instruction.code[0] in _BYTE_LOADS:
             if not _HIGH_BYTE.search(placed.span.text.partition(";")[0]):
@@ -171,7 +167,7 @@ class Origins:
 
     def of_word(self, value: int, placed: Placed) -> Target | None:
         """The label that a word in a statement was made from, if there is no doubt."""
-        if _is_c(placed):
+        if is_c_source(placed.span.path):
             return self._only(self.by_address.get(value, []))
         named = self._named(placed)
         if exact := [label for label in named if label.address == value]:
