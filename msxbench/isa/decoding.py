@@ -1,7 +1,7 @@
 """From bytes to instructions."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from msxbench.isa.effects import effects
@@ -130,3 +130,21 @@ def decode(code: bytes | bytearray | memoryview, address: int = 0) -> Instructio
             value = (value ^ 0x80) - 0x80
         values.append(value)
     return Instruction(form, address, bytes(code[: len(form.code)]), tuple(values))
+
+
+def forms_in(code: bytes) -> list[Form]:
+    """One for each instruction. A statement such as `push af,bc` has several."""
+    forms, at = [], 0
+    while at < len(code):
+        forms.append(form_of(code[at : at + 4]))
+        at += forms[-1].size
+    return forms
+
+
+@lru_cache(maxsize=10_000)
+def cycles_text(code: bytes) -> str:
+    """The MSX cycles of some instructions: with every branch taken, and then with none."""
+    forms = forms_in(code)
+    taken = sum(form.cycles for form in forms)
+    not_taken = sum(form.cycles_not_taken for form in forms)
+    return f"{taken}/{not_taken}" if taken != not_taken else str(taken or "")

@@ -2,14 +2,14 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from msxbench.assembler.output.build import Build
 from msxbench.assembler.output.sourcemap import SourceMap
 from msxbench.assembler.syntax.statements import Frame, Where, line_number
-from msxbench.isa import Form, form_of
+from msxbench.isa import Form
+from msxbench.isa.decoding import forms_in
 
 
 class Emitted(NamedTuple):
@@ -32,22 +32,12 @@ class Cycles(NamedTuple):
         return f"{self.taken:,}/{self.not_taken:,}"
 
 
-@lru_cache(maxsize=1 << 14)
-def _forms_of(data: bytes) -> tuple[Form, ...]:
-    """There are several for a statement such as `push af,bc`."""
-    forms, at = [], 0
-    while at < len(data):
-        forms.append(form_of(data[at : at + 4]))
-        at += forms[-1].size
-    return tuple(forms)
-
-
-def forms_in(codes: Iterable[Emitted]) -> list[Form]:
-    return [form for code in codes if code.is_instruction for form in _forms_of(code.data)]
+def forms_of(codes: Iterable[Emitted]) -> list[Form]:
+    return [form for code in codes if code.is_instruction for form in forms_in(code.data)]
 
 
 def cycles_of(codes: Iterable[Emitted]) -> Cycles:
-    forms = forms_in(codes)
+    forms = forms_of(codes)
     return Cycles(sum(form.cycles for form in forms), sum(form.cycles_not_taken for form in forms))
 
 

@@ -10,7 +10,7 @@ from msxbench.errors import counted, short_path
 from msxbench.files import BUNDLED
 from msxbench.isa import decode, effects
 from msxbench.isa.registers import CARRY, HALF_CARRY, PARITY, SIGN, SUBTRACT, ZERO
-from msxbench.lsp.costs import Emitted, cycles_of, forms_in
+from msxbench.lsp.costs import Emitted, cycles_of, forms_of
 from msxbench.lsp.documents import readable
 from msxbench.lsp.editor import Cursor
 from msxbench.lsp.names.index import Occurrence
@@ -111,7 +111,7 @@ def _means_the_bios(analysis: Analysis, occurrence: Occurrence, value: int) -> b
     if not entry or _is_own_code(analysis, value):
         return False
     codes = [code for use in occurrence.name.uses for code in analysis.costs.lines.get(use[:2], ())]
-    is_called = any(form.flow in ("call", "jump") for form in forms_in(codes))
+    is_called = any(form.flow in ("call", "jump") for form in forms_of(codes))
     return is_called or entry in occurrence.name.text.upper()
 
 
@@ -156,7 +156,7 @@ def _of_code(codes: Sequence[Emitted]) -> list[str]:
     data = b"".join(code.data for code in codes)
     shown = data[:_MOST_BYTES].hex(" ").upper() + (" ..." if len(data) > _MOST_BYTES else "")
     parts = [f"`{shown}`, {counted(len(data), 'byte')} at ${codes[0].address:04X}"]
-    forms = forms_in(codes)
+    forms = forms_of(codes)
     if not forms:
         return parts
     if len(forms) <= _MOST_INSTRUCTIONS:

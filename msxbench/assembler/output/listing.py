@@ -1,26 +1,15 @@
 """The listing: each statement with its address, bytes and T-states on an MSX."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import Path
 
 from msxbench.assembler.output.build import Build
 from msxbench.assembler.output.sourcemap import SourceMap
 from msxbench.errors import short_path
-from msxbench.isa import form_of
+from msxbench.isa.decoding import cycles_text
 
 _BYTES_A_ROW = 4
 _MOST_ROWS = 8
-
-
-@lru_cache(maxsize=10_000)
-def _t_states(code: bytes) -> str:
-    taken = not_taken = at = 0
-    while at < len(code):
-        form = form_of(code[at : at + 4])
-        taken, not_taken = taken + form.cycles, not_taken + form.cycles_not_taken
-        at += form.size
-    return f"{taken}/{not_taken}" if taken != not_taken else str(taken or "")
 
 
 def _row(line: str, address: str, code: str = "", t_states: str = "", text: str = "") -> str:
@@ -58,7 +47,7 @@ def listing(build: Build) -> Iterator[str]:
             f"{line}{'+' if frame.start else ' '}",
             f"{bank}{address:04X}" if size or statement.place else "",
             cells[0],
-            _t_states(code) if statement.kind == "code" else "",
+            cycles_text(code) if statement.kind == "code" else "",
             text,
         )
         for at, cell in zip(rows[1:], cells[1:], strict=True):

@@ -10,11 +10,11 @@ from pygame import Rect
 
 from msxbench.debugger import Breakpoint, Line
 from msxbench.debugger.lines import is_same_line
-from msxbench.errors import Span, brief, is_library, short_path
+from msxbench.errors import Span, brief, is_c_source, is_library, short_path
+from msxbench.isa.decoding import cycles_text
 from msxbench.program import Location
 from msxbench.viewer import paint
 from msxbench.viewer.panels.page import PRESENT, SELECTED, Panel, PanelPage, Runs
-from msxbench.viewer.panels.sources import cycles_text, is_c_source
 from msxbench.viewer.panels.view import Focus, View
 
 _TOKEN = re.compile(
@@ -52,7 +52,7 @@ def _from_column(runs: Runs, column: int) -> Runs:
 
 
 def _cycles_run(code: bytes) -> tuple[str, paint.Color]:
-    text = cycles_text(code) if code else ""
+    text = cycles_text(code)
     if len(text) >= _CYCLES_COLUMNS:  # a long line of C, or a macro
         text = text.partition("/")[0]
     return f"{text:>{_CYCLES_COLUMNS - 1}} ", paint.CYCLES

@@ -9,22 +9,10 @@ from msxbench.debugger.expressions import REGISTERS, ProgramNames, contents_text
 from msxbench.debugger.lines import chain_of
 from msxbench.debugger.session import Session
 from msxbench.errors import MsxbenchError, Span, is_c_source, is_library
-from msxbench.isa import form_of
 from msxbench.msx.memory import BANK_SIZE
 from msxbench.program import Location, Placed, Program
 
 _MOST_BYTES = 17  # of a variable: one more than are shown
-
-
-def cycles_text(code: bytes) -> str:
-    """The MSX cycles of some instructions: with every branch taken, and then with none."""
-    taken = not_taken = at = 0
-    while at < len(code):
-        form = form_of(code[at : at + 4].ljust(4, b"\0"))
-        taken += form.cycles
-        not_taken += form.cycles_not_taken
-        at += form.size
-    return str(taken) if taken == not_taken else f"{taken}/{not_taken}"
 
 
 class LineCode(NamedTuple):

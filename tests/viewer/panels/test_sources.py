@@ -8,8 +8,9 @@ from msxbench.debugger import Session
 from msxbench.debugger.expressions import contents_text
 from msxbench.errors import Span
 from msxbench.files import BUNDLED
+from msxbench.isa.decoding import cycles_text
 from msxbench.program import Location
-from msxbench.viewer.panels.sources import Meaning, SourceIndex, cycles_text
+from msxbench.viewer.panels.sources import Meaning, SourceIndex
 from tests.sources import build, lines
 
 SOURCE = """\
