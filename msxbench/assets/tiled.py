@@ -226,8 +226,7 @@ class Map:
         width, height = float(fields.get("width", 0)), float(fields.get("height", 0))
         # An object's position is its top left corner, but a tile's is where its tileset says.
         anchor = fields.get("anchor", "topleft")
-        across = 0 if "left" in anchor else 1 if "right" in anchor else 0.5
-        down = 0 if "top" in anchor else 1 if "bottom" in anchor else 0.5
+        across, down = _share(anchor, "left", "right"), _share(anchor, "top", "bottom")
         x = round(float(fields.get("x", 0)) - across * width)
         y = round(float(fields.get("y", 0)) - down * height)
         return {
@@ -273,3 +272,10 @@ class Map:
 
 def _tileset_with(tilesets: list[_Tileset], tile: int) -> _Tileset:
     return tilesets[max(bisect_right(tilesets, tile, key=lambda each: each.first) - 1, 0)]
+
+
+def _share(anchor: str, near_side: str, far_side: str) -> float:
+    """How far across an object its anchor lies, from 0 to 1."""
+    if near_side in anchor:
+        return 0
+    return 1 if far_side in anchor else 0.5

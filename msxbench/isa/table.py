@@ -166,9 +166,10 @@ def _rows() -> Iterator[tuple[bytes, str, int, int]]:
     for row in range(32):
         head = SHIFTS[row] if row < 8 else f"{('bit', 'res', 'set')[row // 8 - 1]} {row % 8}"
         tests = row // 8 == 1
+        in_memory = 12 if tests else 15
         for z in (6, 0, 1, 2, 3, 4, 5, 7):
             opcode, name = 8 * row + z, REGISTERS[z]
-            yield bytes((0xCB, opcode)), f"{head} {name}", 8 if z != 6 else 12 if tests else 15, 0
+            yield bytes((0xCB, opcode)), f"{head} {name}", in_memory if z == 6 else 8, 0
             copy = "" if tests or z == 6 else " " + name
             t_states = 20 if tests else 23
             yield bytes((0xDD, 0xCB, 0, opcode)), f"{head} (ix+d){copy}", t_states, 0

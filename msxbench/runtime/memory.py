@@ -197,7 +197,8 @@ class Memory(Bytes):
         return self.read(place, 1)[0]
 
     def _in_rom(self, place: Place) -> Location | None:
-        if (part := self._part(place)) and (where := self._places.in_rom(part[0])):
+        part = self._part(place)
+        if part and (where := self._places.in_rom(part[0])):
             bank = (where.offset + part[1].offset) // BANK_SIZE
             return Location(where.chip, bank, where.address + part[1].offset)
         return self._places.in_rom(place)

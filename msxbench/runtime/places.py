@@ -256,4 +256,4 @@ class Places:
     def next_instruction(self) -> Location:
         """The instruction that the CPU is at; if it is halted, the `halt`."""
         cpu = self.board.cpu
-        return self.locate(cpu.pc - cpu.halted & 0xFFFF)
+        return self.locate(cpu.pc - 1 & 0xFFFF if cpu.halted else cpu.pc)

@@ -42,7 +42,7 @@ class _Track:
     def cost(self, place: Point, color: int, frame: int) -> float:
         age = frame - self.frame
         expected = self.place[0] + self.speed[0] * age, self.place[1] + self.speed[1] * age
-        return dist(expected, place) + OTHER_COLOR * (color != self.color) + age
+        return dist(expected, place) + (OTHER_COLOR if color != self.color else 0) + age
 
 
 class SpritePaths:

@@ -252,7 +252,10 @@ class Language:
             if sign == "," and depth <= 0:
                 parts.append(text[start : match.start()].strip())
                 start = match.end()
-            depth += (sign in "([{") - (sign in ")]}")
+            elif sign in "([{":
+                depth += 1
+            elif sign in ")]}":
+                depth -= 1
         return [*parts, text[start:].strip()]
 
     def instruction(self, mnemonic: str, rest: str) -> bytes | Action:
@@ -296,7 +299,10 @@ class Language:
         depth = 0
         if text[-1] in text[:-1]:
             for match in self._commas.finditer(text[:-1]):
-                depth += (match[0] == text[0]) - (match[0] == text[-1])
+                if match[0] == text[0]:
+                    depth += 1
+                elif match[0] == text[-1]:
+                    depth -= 1
                 if not depth:
                     return None
         return text[1:-1].strip()

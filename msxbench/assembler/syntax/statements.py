@@ -88,7 +88,10 @@ class Frame:
                 continue
             if not depth and (role in closes or role in stops):
                 return index
-            depth += (role in opens) - (role in closes)
+            if role in opens:
+                depth += 1
+            if role in closes:
+                depth -= 1
         return None
 
     def take_block(self, opens: Collection[str], closes: Sequence[str], word: str) -> Block:

@@ -61,7 +61,7 @@ class _Pushes:
     def __init__(self, past: Past, words: Iterable[Location], keyframe: Keyframe, end: int) -> None:
         self.found: dict[int, Push | None] = {}
         self._past, self._board, self._cpu = past, past.board, past.board.cpu
-        self._interrupted: dict[int, int] = {}  # the address, by the cycle
+        self._interrupted: dict[int, Location] = {}  # by the cycle
         self._popped: dict[int, Push] = {}
         past.load(keyframe)
         watch = self._board.watch
@@ -73,7 +73,7 @@ class _Pushes:
                 past.run_stretch(end)
 
     def _interrupt(self) -> None:
-        self._interrupted[self._cpu.time] = self._cpu.pc - self._cpu.halted & 0xFFFF
+        self._interrupted[self._cpu.time] = self._past.system.places.next_instruction()
 
     def _read(self, address: int, value: int) -> None:
         if how := taking(self._board, address):
@@ -91,7 +91,7 @@ class _Pushes:
         size = 3 if code[0] in _LONG_CALLS else 1
         push, locate = self._popped.pop(address, None), system.places.locate
         if cpu.time in self._interrupted:
-            site = locate(self._interrupted[cpu.time])
+            site = self._interrupted[cpu.time]
             push = Push("interrupt", cpu.now(), site, site, value, system.started)
         elif value == pc and (size == 3 or code[2] in _RESTARTS):
             site, target = locate(pc - size & 0xFFFF), locate(decode(code[-size:]).target or 0)

@@ -102,7 +102,8 @@ class SdccReader:
     def _linked_listings(self, paths: Sequence[Path]) -> Iterator[Listing]:
         """A folder may have those of other programs, and of a library's unused modules."""
         names = None
-        if (path := self._files.get(".map")) and "Files Linked" in (text := text_of(path)):
+        text = text_of(self._files[".map"]) if ".map" in self._files else ""
+        if "Files Linked" in text:
             linked = text.partition("Files Linked")[2]
             names = set(re.findall(r"([^\s/\\\[]+)\.(?:rel|o)\b", linked))
             names |= set(re.findall(r"\[ (\w+) \]", linked))

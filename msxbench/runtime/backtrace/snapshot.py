@@ -91,7 +91,7 @@ class StackReader:
 
     def here(self) -> StackSnapshot:
         """Between instructions: for the next one, or the `halt` that the CPU is in."""
-        return self.at(self._cpu.pc - self._cpu.halted)
+        return self.at(self._cpu.pc - 1 if self._cpu.halted else self._cpu.pc)
 
     def backtrace(self, snapshot: StackSnapshot) -> Backtrace:
         frames = [frame_at(self._places, snapshot.locate(snapshot.pc))]

@@ -190,7 +190,7 @@ class Screen:
         width, height = integer(right) - integer(left), integer(bottom) - integer(top)
         source = integer(left), integer(top) + 256 * self._page(from_page)
         target = integer(x), integer(y) + 256 * self._page(to_page)
-        directions = (width < 0) << 2 | (height < 0) << 3
+        directions = (0x04 if width < 0 else 0) | (0x08 if height < 0 else 0)
         self._context.poke_words(area.SX, *source, *target, abs(width) + 1, abs(height) + 1)
         self._context.poke(area.ARG, directions, LOGICAL_OPERATIONS[operation])
         self._context.call_sub_rom(bios.BLTVV, hl=area.SX)

@@ -121,9 +121,17 @@ _OF_A_NUMBER: dict[str, Callable[[float], Value]] = {
     "SQR": math.sqrt, "SIN": math.sin, "COS": math.cos, "TAN": math.tan, "ATN": math.atan,
     "EXP": math.exp, "LOG": math.log, "STR$": spell, "CINT": integer,
 }  # fmt: skip
+
+
+def _sign(value: Value) -> int:
+    if number(value) == 0:
+        return 0
+    return 1 if number(value) > 0 else -1
+
+
 _FUNCTIONS: dict[str, Callable[..., Value]] = {
     "NOT": lambda value: ~integer(value),
-    "SGN": lambda value: (number(value) > 0) - (value < 0),
+    "SGN": _sign,
     "CSNG": lambda value: as_type("!", value),
     "ASC": lambda text: ord(string(text)[0]),
     "CHR$": lambda code: chr(byte(code)),

@@ -203,7 +203,7 @@ class Paths:
         found = _PATH.match(self._memory.text(start))
         assert found  # all of its parts may be empty
         drive, directories, last = found.groups("")
-        cpu["b"] = bool(found[0]) | bool(directories) << 1 | bool(drive) << 2 | _name_flags(last)
+        cpu["b"] = _flags({0x01: found[0], 0x02: directories, 0x04: drive}) | _name_flags(last)
         cpu["c"] = ord(drive[0].upper()) - ord("@") if drive else 1
         cpu["de"], cpu["hl"] = start + found.end() & 0xFFFF, start + found.start(3) & 0xFFFF
 
@@ -219,7 +219,7 @@ class Paths:
         ends_name = character == b"." or not re.fullmatch(_NAME, character.decode("latin-1"))
         if not cpu["d"] & 1:
             cpu["e"] = character.upper()[0]
-        cpu["d"] = cpu["d"] & 0x09 | ends_name << 4
+        cpu["d"] = cpu["d"] & 0x09 | (0x10 if ends_name else 0)
 
 
 def _name_flags(name: str) -> int:
@@ -227,4 +227,9 @@ def _name_flags(name: str) -> int:
     if name in (".", ".."):
         return 0x48 if name == "." else 0xC8
     stem, _, extension = name.partition(".")
-    return bool(stem) << 3 | bool(extension) << 4 | ("?" in name or "*" in name) << 5
+    return _flags({0x08: stem, 0x10: extension, 0x20: "?" in name or "*" in name})
+
+
+def _flags(conditions: dict[int, object]) -> int:
+    """The bits whose condition is true."""
+    return sum(bit for bit, is_true in conditions.items() if is_true)

@@ -211,7 +211,8 @@ class Rules:
             there = f"{access.address:04X}h, where nothing is declared"
         else:
             there = f"the code at {name}" if placed.kind == "code" else name
-        what = "an index" if tag.way == Way.INDEX else "a copy" if access.length else "a loop"
+        walk = "a copy" if access.length else "a loop"
+        what = "an index" if tag.way == Way.INDEX else walk
         side = "past the end" if offset > 0 else "before the start"
         effect = "overwrites" if access.kind == "write" else "reads"
         message = (

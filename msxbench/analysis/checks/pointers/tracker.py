@@ -258,19 +258,19 @@ class Tracker:
 
     def load(self, instruction: Instruction) -> None:
         target, source = instruction.form.operands[:2]
-        is_word = target in HALVES or source in HALVES
+        to_high_byte = 1 if target in HALVES or source in HALVES else 0
         if source in ("n", "nn"):
             tag = self._made_here(instruction)
         elif source[0] == "(":
             tag = None
             if target not in _HIGH_OF_LOW:
-                tag = self._fetch((instruction.load_address(self._register) or 0) + is_word)
+                tag = self._fetch((instruction.load_address(self._register) or 0) + to_high_byte)
         else:
             tag = self._tags.get(_HIGH.get(source, source))
         if target[0] == "(":
             address = instruction.store_address(self._register) or 0
             self._store(address, None)
-            self._store(address + is_word, tag)
+            self._store(address + to_high_byte, tag)
             return
         self._set(_HIGH.get(target, target), tag)
         if source == "nn" and not tag:

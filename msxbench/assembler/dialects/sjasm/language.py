@@ -92,7 +92,7 @@ def _module(asm: Assembly, statement: Statement) -> None:
 
 def _end_module(asm: Assembly, statement: Statement) -> None:
     prefixes = asm.symbols.prefixes
-    name = f"{statement.rest}." if statement.rest else prefixes[0] if prefixes else None
+    name = f"{statement.rest}." if statement.rest else next(iter(prefixes), None)
     if name not in prefixes:
         return control.stray(asm, statement)
     asm.symbols.prefixes = prefixes[prefixes.index(name) + 1 :]

@@ -52,7 +52,10 @@ def _arguments(asm: Assembly, text: str, start: int, count: int) -> tuple[list[s
     if inner.startswith("("):
         depth = 0
         for match in re.compile(rf"{STRING}|[()]").finditer(text, start):
-            depth += (match[0] == "(") - (match[0] == ")")
+            if match[0] == "(":
+                depth += 1
+            elif match[0] == ")":
+                depth -= 1
             if not depth:
                 inner, end = text[start : match.start()].strip()[1:], match.end()
                 break
