@@ -114,7 +114,6 @@ class Program:
         model: str | None = None,
         hz: int | None = None,
         mapper: str | None = None,
-        ignored_checks: frozenset[str] = frozenset(),
     ) -> None:
         self.data = data
         self.name = name
@@ -127,7 +126,7 @@ class Program:
         self.model = model
         self.hz = hz
         self.mapper = mapper
-        self.ignored_checks = ignored_checks
+        self.ignored_checks: frozenset[str] = frozenset()
 
     def __repr__(self) -> str:
         return f"<Program {self.name}: {len(self.data)} bytes, {len(self.symbols)} symbols>"

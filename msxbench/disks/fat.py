@@ -301,11 +301,10 @@ class Volume:
             done += size
         return entry
 
-    def read_file(self, path: str) -> bytes:
+    def read_file(self, path: str) -> bytes | None:
+        """None if there is no such file."""
         entry = self.entry_of(path)
-        if not entry or not entry.is_file:
-            raise MsxbenchError(f"there is no file {path} on the disk")
-        return self.read(entry)
+        return self.read(entry) if entry and entry.is_file else None
 
     def make_directories(self, parts: list[str]) -> int:
         directory = ROOT

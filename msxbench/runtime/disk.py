@@ -7,7 +7,6 @@ from msxbench.disks.folders import files_of_folder
 from msxbench.disks.writes import changed_files
 from msxbench.errors import MsxbenchError, UnknownName, UsageError
 from msxbench.files import StrPath, require_writable, write_file
-from msxbench.runtime.dos.starting import file_in
 from msxbench.runtime.system import System
 
 __all__ = ["Disk"]
@@ -25,7 +24,7 @@ class Disk(Mapping[str, bytes]):
         self._drive = system.drive
 
     def __getitem__(self, path: str) -> bytes:
-        data = file_in(self._drive.volume, path)
+        data = self._drive.volume.read_file(path)
         if data is None:
             raise UnknownName("file", path, self)
         return data

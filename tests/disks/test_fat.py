@@ -140,7 +140,7 @@ def test_directories_and_paths():
     check(volume.walk, table | {"h/x": (None, "x"), "none/x": (None, "x")})
     assert contents(volume) == {"H": b"3", "D/G": b"2", "D/E/F": b"1"}
     for path in "d", "none", "none/h":
-        assert refusal(volume.read_file, path) == f"there is no file {path} on the disk"
+        assert volume.read_file(path) is None
     assert refusal(volume.write_file, "a+/b", b"") == "a file on a disk cannot be called a+/b"
     volume.write_file("h/i", b"4")
     assert (volume.read_file("h/i"), "H" in volume.files()) == (b"4", False)

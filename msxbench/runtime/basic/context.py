@@ -9,7 +9,6 @@ from msxbench.basic.words import Refused
 from msxbench.msx import bios
 from msxbench.runtime.basic.values import Value, string
 from msxbench.runtime.dos.context import Dos
-from msxbench.runtime.dos.starting import file_in
 
 
 @dataclass
@@ -44,9 +43,9 @@ class Context:
         if colon and drive not in ("A", "CAS"):
             raise Refused(f"{name!a} is not on drive A, which is the only one")
         volume = self.dos.volume
-        data = file_in(volume, path) or file_in(volume, disk_name(path))
+        data = volume.read_file(path) or volume.read_file(disk_name(path))
         if data is None and usual_suffix:
-            data = file_in(volume, disk_name(f"{name}{usual_suffix}"))
+            data = volume.read_file(disk_name(f"{name}{usual_suffix}"))
         if data is None:
             raise Refused(f"there is no file {name!a} on the disk")
         return data

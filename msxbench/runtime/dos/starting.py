@@ -10,11 +10,6 @@ _BOOT_CODE = 0x1E
 _RET = 0xC9
 
 
-def file_in(volume: Volume, path: str) -> bytes | None:
-    entry = volume.entry_of(path)
-    return volume.read(entry) if entry and entry.is_file else None
-
-
 def root_files(volume: Volume) -> list[str]:
     entries = volume.entries(ROOT)
     return [names.unpacked(one.name) for one in entries if one.is_file and names.is_valid(one.name)]
@@ -44,7 +39,7 @@ def first_command(volume: Volume) -> str | None:
         if name in files:
             return name
     if not programs(volume, (".COM",)):
-        loader = choose_loader({name: file_in(volume, name) or b"" for name in files})
+        loader = choose_loader({name: volume.read_file(name) or b"" for name in files})
         if loader:
             return loader
     for suffix in ".COM", ".BAS", ".BIN":
@@ -57,7 +52,7 @@ def loader_needs_msx2_plus(volume: Volume, command: str) -> bool:
     """Whether the disk starts a BASIC loader that asks for one of its screens."""
 
     def read(name: str) -> bytes:
-        return file_in(volume, name) or b""
+        return volume.read_file(name) or b""
 
     try:
         first = disk_name((command or first_command(volume) or "").rpartition(" ")[2])
