@@ -73,7 +73,7 @@ class Frontier:
 
     def __init__(self, root: Node, seed: int) -> None:
         self.code: set[Site] = set()
-        self._root, self._dice = root, random.Random(seed)
+        self._dice = random.Random(seed)
         self._suspects: deque[Node] = deque()
         self._scenes = [Node(root, (Hold(NO_KEYS, n),), size=10**6 - n) for n in (0, 120, 600)]
         self._ends: list[Node] = []
