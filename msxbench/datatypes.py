@@ -24,7 +24,7 @@ class CType(NamedTuple):
     size: int
     signed: bool = False
     target: CType | None = None
-    fields: Mapping[str, Member] = {}
+    fields: Mapping[str, CField] = {}
     bits: tuple[int, int] | None = None
 
     @property
@@ -55,7 +55,7 @@ VOID = CType("void", 0)
 BYTE = CType("int", 1)
 
 
-class Member(NamedTuple):
+class CField(NamedTuple):
     offset: int
     type: CType
 
@@ -85,7 +85,7 @@ class Declarations:
 
     def __init__(self) -> None:
         self.statics: set[str] = set()  # the static variables of functions, as `function.name`
-        self.locals: dict[str, dict[str, Member]] = {}
+        self.locals: dict[str, dict[str, CField]] = {}
 
     def signature(self, function: str) -> Signature:
         """Raises `UsageError` if that is not known."""
@@ -95,7 +95,7 @@ class Declarations:
         """That of a variable or a constant, if it is known."""
         raise NotImplementedError
 
-    def part(self, path: str) -> tuple[str, Member] | None:
+    def part(self, path: str) -> tuple[str, CField] | None:
         """For such as "enemies[2].x": the variable, and where in it and of what type that is."""
         ends = [match.start() for match in re.finditer(r"[.\[]|$", path)]
         for end in reversed(ends):
@@ -104,7 +104,7 @@ class Declarations:
         return None
 
 
-def part_of(whole: CType, path: str, at: int) -> Member:
+def part_of(whole: CType, path: str, at: int) -> CField:
     """Follow the fields and indices that `path` has from `at` on."""
     offset, kind = 0, whole
     while at < len(path):
@@ -123,7 +123,7 @@ def part_of(whole: CType, path: str, at: int) -> Member:
         else:
             raise UsageError(f"'{path[:at]}' is no {'structure' if step[1] else 'array'}")
         offset, at = offset + distance, step.end()
-    return Member(offset, kind)
+    return CField(offset, kind)
 
 
 def decode(kind: CType, data: bytes) -> Any:
@@ -177,7 +177,7 @@ def whole(kind: CType, value: Any, what: str) -> int:
     return number
 
 
-def _parts(kind: CType, value: Any, what: str) -> Sequence[tuple[Member, Any, str]]:
+def _parts(kind: CType, value: Any, what: str) -> Sequence[tuple[CField, Any, str]]:
     if kind.kind == "struct" and isinstance(value, Mapping):
         if unknown := [name for name in value if name not in kind.fields]:
             raise UnknownName("field", str(unknown[0]), kind.fields)
@@ -186,6 +186,6 @@ def _parts(kind: CType, value: Any, what: str) -> Sequence[tuple[Member, Any, st
         items, element = list(value), kind.target
         if len(items) > kind.length:
             raise UsageError(f"{what} has {kind.length} elements, not {len(items)}")
-        return [(Member(n * element.size, element), x, f"{what}[{n}]") for n, x in enumerate(items)]
+        return [(CField(n * element.size, element), x, f"{what}[{n}]") for n, x in enumerate(items)]
     form = "a dictionary of its fields" if kind.kind == "struct" else "a list"
     raise UsageError(f"{what} takes {form} or bytes, not {value!r}")

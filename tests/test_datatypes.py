@@ -2,13 +2,13 @@
 
 import pytest
 
-from msxbench.datatypes import BYTE, VOID, CType, Declarations, Member, decode, encode
+from msxbench.datatypes import BYTE, VOID, CField, CType, Declarations, decode, encode
 from tests.folders import check, outcome
 
 CHAR, INT, LONG = (CType("int", size, True) for size in (1, 2, 4))
 BOOL, FLOAT, POINTER = CType("bool", 1), CType("float", 4), CType("pointer", 2, target=INT)
 LOW, HIGH = CType("int", 1, bits=(0, 3)), CType("int", 1, True, bits=(3, 4))
-FIELDS = {"y": Member(0, INT), "f": Member(2, LOW), "g": Member(2, HIGH)}
+FIELDS = {"y": CField(0, INT), "f": CField(2, LOW), "g": CField(2, HIGH)}
 ENEMY = CType("struct", 3, fields=FIELDS)
 ENEMIES, ROW = CType("array", 6, target=ENEMY), CType("array", 4, target=INT)
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from msxbench.datatypes import CType, Member, decode, encode, part_of
+from msxbench.datatypes import CField, CType, decode, encode, part_of
 from msxbench.errors import UsageError
 from msxbench.runtime.memory import Memory
 from msxbench.runtime.system import System
@@ -42,7 +42,7 @@ class Typed(NamedTuple):
         return [f".{name}" for name in kind.fields] or [f"[{n}]" for n in range(kind.length)]
 
 
-def locals_of(system: System, function: str) -> Mapping[str, Member]:
+def locals_of(system: System, function: str) -> Mapping[str, CField]:
     program = system.setup.program
     found = program.declarations.locals.get(function) if program.declarations else None
     if not found or function not in program.label_named:

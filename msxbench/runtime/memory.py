@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, overload
 
-from msxbench.datatypes import CType, Member, decode, encode
+from msxbench.datatypes import CField, CType, decode, encode
 from msxbench.errors import UsageError, counted
 from msxbench.msx.memory import BANK_SIZE
 from msxbench.program import Location
@@ -170,7 +170,7 @@ class Memory(Bytes):
             return self._places.address_of(part[0]) + part[1].offset
         return self._places.address_of(place)
 
-    def _part(self, place: Place) -> tuple[str, Member] | None:
+    def _part(self, place: Place) -> tuple[str, CField] | None:
         """In a C program: the variable, and the part of it that a place names."""
         declared = self.program.declarations
         return declared.part(place) if declared and isinstance(place, str) else None

@@ -6,13 +6,13 @@ import pytest
 
 from msxbench.dap.variables import VARIABLES, Values
 from msxbench.dap.wire import Arguments
-from msxbench.datatypes import BYTE, CType, Declarations, Member
+from msxbench.datatypes import BYTE, CField, CType, Declarations
 from msxbench.debugger import Session
 from msxbench.debugger.c_values import locals_of, text_of
 from msxbench.errors import UsageError
 
 INT = CType("int", 2, signed=True)
-FOE = CType("struct", 3, fields={"x": Member(0, BYTE), "y": Member(1, INT)})
+FOE = CType("struct", 3, fields={"x": CField(0, BYTE), "y": CField(1, INT)})
 TYPES = {
     "score": INT,
     "n": BYTE,
@@ -39,7 +39,7 @@ _score equ score"""
 class Declared(Declarations):
     def __init__(self):
         super().__init__()
-        self.locals = {name: {"arg": Member(4, INT)} for name in ("move", "other", "start", "gone")}
+        self.locals = {name: {"arg": CField(4, INT)} for name in ("move", "other", "start", "gone")}
 
     def type_of(self, name):
         return TYPES.get(name)

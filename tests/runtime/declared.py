@@ -2,13 +2,13 @@
 
 import copy
 
-from msxbench.datatypes import CType, Declarations, Member
+from msxbench.datatypes import CField, CType, Declarations
 from msxbench.errors import UsageError
 
 INT8, UINT16 = CType("int", 1, signed=True), CType("int", 2)
 BOOL, FLOAT = CType("bool", 1), CType("float", 4)
 POINTER = CType("pointer", 2, target=INT8)
-POINT = CType("struct", 3, fields={"x": Member(0, INT8), "y": Member(1, UINT16)})
+POINT = CType("struct", 3, fields={"x": CField(0, INT8), "y": CField(1, UINT16)})
 
 
 class Given(Declarations):

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from msxbench.datatypes import VOID, CType, Member
+from msxbench.datatypes import VOID, CField, CType
 from msxbench.errors import MsxbenchError, short_path
 
 _NAME = r"(?P<scope>G|[FL][^$]*)\$(?P<name>[^$]+)\$(?P<level>\d+)(?:_\d+)?\$\d+"
@@ -52,7 +52,7 @@ class _Module:
         self.name = name
         self.members: dict[str, str] = {}
         self.records: list[re.Match[str]] = []
-        self._fields: dict[str, dict[str, Member]] = {}
+        self._fields: dict[str, dict[str, CField]] = {}
 
     def structure(self, name: str) -> CType:
         members = list(_MEMBER.finditer(self.members.get(name, "")))
@@ -60,7 +60,7 @@ class _Module:
         if name not in self._fields:
             fields = self._fields[name] = {}  # filled afterwards, as it may point to itself
             for member in members:
-                fields[member["name"]] = Member(int(member["at"]), self.type_of(member))
+                fields[member["name"]] = CField(int(member["at"]), self.type_of(member))
         return CType("struct", size, fields=self._fields[name])
 
     def type_of(self, record: re.Match[str]) -> CType:

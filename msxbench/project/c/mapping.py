@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Literal
 
-from msxbench.datatypes import CType, Member
+from msxbench.datatypes import CField, CType
 from msxbench.errors import Span
 from msxbench.program import Label, Placed, Program
 from msxbench.project.c.cdb import Cdb
@@ -98,7 +98,7 @@ class DebugMap:
         if level <= 1:
             self.declarations.outermost.setdefault(function, {}).setdefault(name, (kind, at))
         if at is not None:
-            self.declarations.locals.setdefault(function, {}).setdefault(name, Member(at, kind))
+            self.declarations.locals.setdefault(function, {}).setdefault(name, CField(at, kind))
 
     def fill(self, program: Program) -> None:
         labels = []

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from msxbench.datatypes import VOID, CType, Member
+from msxbench.datatypes import VOID, CField, CType
 
 _COMMENT = re.compile(
     r"""//[^\n]*|/\*.*?(?:\*/|\Z)|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])')""", re.S
@@ -225,7 +225,7 @@ class Unit:
                 if kind.bits and offset and bits_used + kind.bits[1] <= 8:
                     offset, kind = offset - 1, kind._replace(bits=(bits_used, kind.bits[1]))
                 bits_used = sum(kind.bits) % 8 or 8 if kind.bits else 8
-                fields[name] = Member(offset, kind)
+                fields[name] = CField(offset, kind)
                 size = max(size, offset + kind.size)
         return CType("struct", size, fields=fields)
 
