@@ -1,8 +1,7 @@
 """glass: nested scopes, macros whose arguments are values, and sections inside `ds`."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +16,7 @@ from msxbench.assembler.syntax import arithmetic, fields
 from msxbench.assembler.syntax.arithmetic import number, ranked
 from msxbench.assembler.syntax.expressions import Atom, Expression, Grammar
 from msxbench.assembler.syntax.statements import Action, Block, Directive, Statement
-from msxbench.assembler.syntax.symbols import HIDDEN, Symbols, Value
+from msxbench.assembler.syntax.symbols import Symbols, Value
 from msxbench.errors import counted
 from msxbench.isa.table import CONDITIONS
 
@@ -61,16 +60,6 @@ class _Scopes:
         self.synonyms: dict[str, Sequence[str]] = {}  # constants that are just another name
         self.texts: set[str] = set()  # the last words of the names in `Assembly.defines`
         self.included: set[Path] = set()
-
-
-@contextmanager
-def _scope(asm: Assembly, name: str, outer: tuple[str, ...] | None = None) -> Iterator[None]:
-    symbols = asm.symbols
-    before = symbols.prefixes
-    prefix = f"{name}." if name else f"{macros.unique(asm)}{HIDDEN}"
-    symbols.prefixes = (prefix, *(before if outer is None else outer))
-    yield
-    symbols.prefixes = before
 
 
 def _own_label(asm: Assembly, statement: Statement) -> str:
@@ -152,7 +141,7 @@ def _call(asm: Assembly, macro: Macro, values: list[str], scope: str, word: str)
     if not needed <= len(values) <= len(macro.parameters):
         wanted = counted(len(macro.parameters), "argument")
         raise Problem(f"the macro '{word}' takes {wanted}, not {len(values)}", word)
-    with _scope(asm, scope, macro.prefixes):
+    with macros.own_scope(asm, scope, macro.prefixes):
         values += [_bound(asm, default) for _, default in macro.parameters[len(values) :]]
         given = {key: value for (key, _), value in zip(macro.parameters, values, strict=True)}
         macros.expand(asm, macro.block, {**macro.block.arguments, **given}, word)
@@ -162,7 +151,7 @@ def _repeat(asm: Assembly, name: str, block: Block, each: Iterable[Mapping[str, 
     for index, arguments in enumerate(each):
         if name:
             asm.place(f"{name}.{index}")
-        with _scope(asm, f"{name}.{index}" if name else ""):
+        with macros.own_scope(asm, f"{name}.{index}" if name else ""):
             macros.expand(asm, block, {**block.arguments, **arguments})
 
 
@@ -182,7 +171,7 @@ def _irp(asm: Assembly, statement: Statement, block: Block) -> None:
 
 
 def _proc(asm: Assembly, statement: Statement, block: Block) -> None:
-    with _scope(asm, _own_label(asm, statement)):
+    with macros.own_scope(asm, _own_label(asm, statement)):
         macros.expand(asm, block, block.arguments)
 
 

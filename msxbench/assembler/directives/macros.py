@@ -27,6 +27,19 @@ def unique(asm: Assembly) -> int:
 
 
 @contextmanager
+def own_scope(
+    asm: Assembly, name: str = "", outer: tuple[str, ...] | None = None
+) -> Iterator[None]:
+    """A scope, first in `Symbols.prefixes`, for all names. Without a `name` it hides them."""
+    symbols = asm.symbols
+    before = symbols.prefixes
+    prefix = f"{name}." if name else f"{unique(asm)}{HIDDEN}"
+    symbols.prefixes = (prefix, *(before if outer is None else outer))
+    yield
+    symbols.prefixes = before
+
+
+@contextmanager
 def own_labels(asm: Assembly) -> Iterator[None]:
     """A scope, first in `Symbols.expansions`, for the labels of one expansion."""
     symbols = asm.symbols

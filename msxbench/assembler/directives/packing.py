@@ -11,6 +11,7 @@ from msxbench.assembler.directives.data import operands
 from msxbench.assembler.directives.layout import address_of
 from msxbench.assembler.passes.assembly import Assembly
 from msxbench.assembler.passes.emitter import Emitter
+from msxbench.assembler.passes.resolving import resolve_fixups
 from msxbench.assembler.problems import Problem, quoted
 from msxbench.assembler.syntax.statements import Directive, Statement, Where, statement_of
 
@@ -112,14 +113,8 @@ def _fill_in(asm: Assembly, block: _Unfinished) -> bytes:
     """The packed bytes, now that all symbols are there."""
     from msxbench.assets import zx0
 
-    contents = block.contents
-    for at, field, later, origin, text, where in contents.fixups:
-        asm.where = where
-        try:
-            contents.put(at - block.opening.stream, field, asm.symbols.force(later), origin, text)
-        except Problem as problem:
-            asm.reports.error(problem.message, problem.token or text, problem.where)
-    return zx0.packed(bytes(contents.stream))
+    resolve_fixups(asm, block.contents, block.opening.stream)
+    return zx0.packed(bytes(block.contents.stream))
 
 
 def finish(asm: Assembly) -> None:

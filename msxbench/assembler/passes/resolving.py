@@ -1,6 +1,7 @@
 """The end of a pass: working out all that has waited for symbols further down."""
 
 from msxbench.assembler.passes.assembly import Assembly
+from msxbench.assembler.passes.emitter import Emitter
 from msxbench.assembler.problems import Problem
 from msxbench.assembler.syntax.statements import Where, statement_of
 from msxbench.assembler.syntax.symbols import Later
@@ -34,14 +35,19 @@ def wrong_guesses(asm: Assembly) -> list[Where]:
     return wrong
 
 
-def resolve_bytes(asm: Assembly) -> None:
-    force, put = asm.symbols.force, asm.emitter.put
-    for at, field, later, origin, text, where in asm.emitter.fixups:
+def resolve_fixups(asm: Assembly, emitter: Emitter, start: int = 0) -> None:
+    """`start` is the position in the whole stream of the emitter's first byte."""
+    force, put = asm.symbols.force, emitter.put
+    for at, field, later, origin, text, where in emitter.fixups:
         asm.where = where
         try:
-            put(at, field, force(later), origin, text)
+            put(at - start, field, force(later), origin, text)
         except Problem as problem:
             asm.reports.error(problem.message, problem.token or text, problem.where)
+
+
+def resolve_bytes(asm: Assembly) -> None:
+    resolve_fixups(asm, asm.emitter)
     for check, where in asm.waiting.checks:
         asm.where = where
         try:

@@ -131,16 +131,21 @@ def ranked(table: dict[str, Operation], *levels: str, start: int = 1) -> dict[st
 REAL_FUNCTIONS = ("cos", "sin", "tan", "atan", "sqrt", "exp", "log", "ceil", "floor", "round")
 
 
-def real_function(name: str) -> Operation:
-    function: Operation = _round if name == "round" else getattr(math, name)
+def within_domain(name: str, function: Callable[..., Number]) -> Operation:
+    """The function, with an error of the source for values that it does not take."""
 
-    def operate(value: Number) -> Number:
+    def operate(*values: Number) -> Number:
         try:
-            return function(value)
-        except (ValueError, OverflowError):
-            raise Problem(f"'{name}' is not defined for {value:g}", name) from None
+            return function(*values)
+        except (ValueError, ArithmeticError):
+            shown = ", ".join(f"{value:g}" for value in values)
+            raise Problem(f"'{name}' is not defined for {shown}", name) from None
 
     return operate
+
+
+def real_function(name: str) -> Operation:
+    return within_domain(name, _round if name == "round" else getattr(math, name))
 
 
 def _round(value: float) -> int:

@@ -2,14 +2,12 @@
 
 import math
 import struct
-from collections.abc import Callable
 
 from msxbench.assembler.passes.assembly import Assembly
 from msxbench.assembler.problems import Problem
 from msxbench.assembler.syntax import arithmetic
 from msxbench.assembler.syntax.arithmetic import Operation, integer, number, ranked
 from msxbench.assembler.syntax.expressions import Atom, Expression, Grammar, Parser
-from msxbench.assembler.syntax.symbols import Number
 
 NAME = r"[A-Za-z_]\w*"
 LOCAL = r"(?:@@|\.)\w+"
@@ -61,17 +59,6 @@ def _single(value: float) -> float:
     return rounded
 
 
-def _real(name: str, function: Callable[..., Number]) -> Operation:
-    def operate(*values: Number) -> Number:
-        try:
-            return function(*values)
-        except (ValueError, ArithmeticError):
-            shown = ", ".join(f"{value:g}" for value in values)
-            raise Problem(f"'{name}' is not defined for {shown}", name) from None
-
-    return operate
-
-
 def _functions() -> dict[str, tuple[int, Operation]]:
     same = ("sin", "cos", "tan", "asin", "acos", "atan", "sqrt", "exp")
     of_one: dict[str, Operation] = {name: getattr(math, name) for name in same} | {
@@ -88,7 +75,7 @@ def _functions() -> dict[str, tuple[int, Operation]]:
         "fixdiv": lambda left, right: int(_single(_single(left) / _single(right)) * 256),
     }
     return {
-        name: (count, _real(name, function))
+        name: (count, arithmetic.within_domain(name, function))
         for count, functions in ((1, of_one), (2, of_two))
         for name, function in functions.items()
     }

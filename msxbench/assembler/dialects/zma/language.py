@@ -1,8 +1,7 @@
 """ZMA: blind to case, with nested scopes, strings as values, and memory only in `[ ]`."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from msxbench.assembler.dialects import common
 from msxbench.assembler.dialects.zma import values
@@ -34,14 +33,6 @@ class _Blocks:
 def _org(asm: Assembly, statement: Statement) -> None:
     asm.state(FirstPass).find_address(asm)
     asm.emitter.change(address=layout.address_of(asm, statement.rest))
-
-
-@contextmanager
-def _own_scope(asm: Assembly) -> Iterator[None]:
-    outer = asm.symbols.prefixes
-    asm.symbols.prefixes = (f"{macros.unique(asm)}{HIDDEN}", *outer)
-    yield
-    asm.symbols.prefixes = outer
 
 
 def _scope(asm: Assembly, statement: Statement) -> None:
@@ -148,7 +139,7 @@ def _mapping_char(asm: Assembly, statement: Statement) -> None:
 def _repeat(asm: Assembly, statement: Statement, block: Block) -> None:
     counter, count = operands(asm, statement, 2)
     for index in macros.rounds(asm, max(asm.now(count), 0), block):
-        with _own_scope(asm):
+        with macros.own_scope(asm):
             asm.define(asm.dialect.qualify(asm.symbols, counter), index)
             macros.expand(asm, block, block.arguments)
 
@@ -173,7 +164,7 @@ def _call(asm: Assembly, statement: Statement, block: Block, parameters: Sequenc
         name.lstrip("@ \t"): _as_string(text) if name.startswith("@") else text
         for name, text in given.items()
     }
-    with _own_scope(asm):
+    with macros.own_scope(asm):
         macros.expand(asm, block, arguments, statement.word)
 
 
