@@ -16,7 +16,7 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 COMPILED = [
     f"msxbench.hardware.{name}"
     for name in (
-        "video.v9938", "video.chip", "video.sprite_status", "cpu.processor", "memory.slots",
+        "video.v9938", "video.chip", "video.sprites", "cpu.processor", "memory.slots",
         "video.commands", "memory.mappers", "video.canvas", "shortcuts.status_waits",
         "shortcuts.traps", "video.beam", "video.engine", "shortcuts.bulk", "video.command_unit",
         "shortcuts.polling", "video.vram", "video.access_windows", "shortcuts.table", "io.ports",

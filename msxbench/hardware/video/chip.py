@@ -18,13 +18,14 @@ from msxbench.hardware.video.history import (
     VideoFrame,
 )
 from msxbench.hardware.video.layout import LAYOUT_REGISTERS, layout_of
-from msxbench.hardware.video.sprite_status import (
+from msxbench.hardware.video.sprites import (
     FRAME_FLAG,
     SPRITE_NUMBER,
+    Sprite,
     SpriteScanner,
     SpriteStatus,
+    list_sprites,
 )
-from msxbench.hardware.video.sprites import Sprite, list_sprites
 from msxbench.hardware.video.state import Fields
 from msxbench.hardware.video.vram import VideoMemory
 from msxbench.msx.ports import VDP_CONTROL, VDP_DATA

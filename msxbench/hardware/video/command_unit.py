@@ -17,7 +17,7 @@ from msxbench.hardware.video.commands import ARG, CLR, CMD, HMMC, LMMC, MXC
 from msxbench.hardware.video.engine import Engine
 from msxbench.hardware.video.history import FrameLog
 from msxbench.hardware.video.layout import GRAPHIC7, SPRITE_PATTERNS, ScreenLayout
-from msxbench.hardware.video.sprite_status import SpriteStatus
+from msxbench.hardware.video.sprites import SpriteStatus
 from msxbench.hardware.video.state import Fields
 from msxbench.hardware.video.vram import VideoMemory, from_planar, to_planar, v9938_chip_size
 from msxbench.msx.timing import LINE_CYCLES

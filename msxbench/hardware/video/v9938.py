@@ -12,7 +12,7 @@ from msxbench.hardware.video.command_unit import COMMAND_BITS, CommandUnit
 from msxbench.hardware.video.commands import ARG, CLR, CMD, MXC, SRCH, SX
 from msxbench.hardware.video.engine import COMMAND_EXECUTING
 from msxbench.hardware.video.history import PALETTE, PALETTE_MASKS, VideoFrame, adjustment
-from msxbench.hardware.video.sprite_status import FRAME_FLAG, MOST_LINES
+from msxbench.hardware.video.sprites import FRAME_FLAG, MOST_LINES
 from msxbench.hardware.video.state import Fields
 from msxbench.msx.ports import VDP_CONTROL, VDP_INDIRECT, VDP_PALETTE
 from msxbench.msx.timing import LINE_CYCLES

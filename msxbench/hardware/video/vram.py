@@ -3,7 +3,7 @@
 from msxbench.hardware.video.beam import Beam
 from msxbench.hardware.video.history import FrameLog
 from msxbench.hardware.video.layout import ScreenLayout
-from msxbench.hardware.video.sprite_status import SpriteStatus
+from msxbench.hardware.video.sprites import SpriteStatus
 from msxbench.msx.timing import LINE_CYCLES
 
 _HALF = 0x10000

@@ -6,7 +6,7 @@ from msxbench.hardware.video.beam import MovableBeam
 from msxbench.hardware.video.command_unit import CommandUnit
 from msxbench.hardware.video.history import FrameLog
 from msxbench.hardware.video.layout import layout_of
-from msxbench.hardware.video.sprite_status import SpriteScanner, SpriteStatus
+from msxbench.hardware.video.sprites import SpriteScanner, SpriteStatus
 from msxbench.hardware.video.vram import VideoMemory
 from tests.hardware.video.rig import (
     CONTROL,

@@ -3,7 +3,7 @@
 import pytest
 
 from msxbench.hardware.video.layout import layout_of
-from msxbench.hardware.video.sprite_status import ANY_HIT, FIRST_HIT, NO_HIT, NO_LINE, SpriteScanner
+from msxbench.hardware.video.sprites import ANY_HIT, FIRST_HIT, NO_HIT, NO_LINE, SpriteScanner
 from tests.hardware.video import cases
 from tests.hardware.video.rig import CONTROL, DATA, LINE, SCREENS, Rig
 
