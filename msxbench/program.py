@@ -176,13 +176,8 @@ class Program:
                 extents[label.name] = extent
         return extents
 
-    def size_of(self, place: int | str) -> int | None:
-        """The size of what starts at a label or an address; None for an `equ` or a bare ROM."""
-        extent = self._extents_by_place.get(place)
-        return extent.size if extent else None
-
     def data_size_of(self, place: int | str) -> int | None:
-        """The same, for a variable or table only."""
+        """The size of the variable or table that starts at a label or an address, if one does."""
         extent = self._extents_by_place.get(place)
         return extent.size if extent and extent.kind != "routine" else None
 

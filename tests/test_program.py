@@ -83,15 +83,15 @@ def program(tmp_path_factory):
 def test_a_label_has_the_size_of_what_it_starts(program, name, size, kind):
     offset = -1 if kind == "variable" else program.label_named[name].offset
     assert program.extents[name] == (program.value_of(name), offset, size, kind)
-    assert program.size_of(name) == size
     assert program.data_size_of(name) == (None if kind == "routine" else size)
 
 
 def test_sizes_by_address_and_of_what_starts_nothing(program):
     score = program.value_of("score")
-    assert [program.size_of(score + n) for n in range(4)] == [2, None, 1, 3]
+    assert [program.data_size_of(score + n) for n in range(4)] == [2, None, 1, 3]
     assert [program.room_from(score + n) for n in (-1, 0, 1, 12, 13)] == [0, 13, 12, 1, 0]
-    assert [program.size_of(name) for name in ("LIMIT", "two_end", "nothing")] == [None] * 3
+    assert program.extents.keys().isdisjoint(["LIMIT", "two_end", "nothing"])
+    assert program.data_size_of("LIMIT") is None
     with pytest.raises(UnknownName, match="did you mean 'score'"):
         program.value_of("scor")
 

@@ -30,7 +30,7 @@ def _breakout(machine):
     if memory["blocks_left"] == 0:  # the next wall has gaps, in which no old block may stand
         symbols, cells = (
             machine.program.symbols,
-            memory.read("cells", machine.program.size_of("cells")),
+            memory.read("cells", machine.program.extents["cells"].size),
         )
         first_block, empty = symbols["CELL_BLOCK"], symbols["CELL_EMPTY"]
         memory["cells"] = bytes(empty if cell >= first_block else cell for cell in cells)

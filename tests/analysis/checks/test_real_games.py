@@ -106,7 +106,7 @@ def test_a_handler_that_turns_interrupts_on_is_one_finding(findings):
 def test_a_string_of_c_is_whole_although_its_listing_ends_in_digits(tmp_path):
     source = 'const char text[] = "GAME OVER: PRESS SPACE";\nvoid main(void) { for (;;); }\n'
     (tmp_path / "game.c").write_text(source)
-    assert Machine(tmp_path / "game.c").program.size_of("text") == 23
+    assert Machine(tmp_path / "game.c").program.extents["text"].size == 23
 
 
 def test_a_routine_that_takes_many_frames_is_held_to_its_header(findings):

@@ -196,7 +196,9 @@ def test_lines_and_sizes_from_the_files_that_are_there(folder, without):
         for path in (folder / "out").glob(pattern):
             path.unlink()
     program = load(folder / "game.rom")
-    sizes = {name: program.size_of(name) for name in ("enemies", "grid", "hidden", "total.calls")}
+    sizes = {
+        name: program.extents[name].size for name in ("enemies", "grid", "hidden", "total.calls")
+    }
     assert sizes == {"enemies": 28, "grid": 6, "hidden": 1, "total.calls": 1}
     assert program.label_named["total"].span[:2] == (str(folder / "game.c"), 22)
     assert program.label_named["grid"].span.line == 6
@@ -255,7 +257,7 @@ def test_listings_that_the_linker_has_relocated(tmp_path):
     rom = sdcc(tmp_path, "-Wl-u")
     (tmp_path / "out/game.lst").unlink()
     assert load(rom).label_named["total"].span.line == 22
-    assert load(rom).size_of("hidden") == 1
+    assert load(rom).extents["hidden"].size == 1
 
 
 @pytest.mark.slow

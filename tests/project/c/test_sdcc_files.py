@@ -125,7 +125,7 @@ def test_a_listing_gives_lines_static_names_and_sizes(built):
         "game.noi",
         "game.c",
     ]
-    assert (program.label_named["_main"].name, program.size_of("main")) == ("main", 10)
+    assert (program.label_named["_main"].name, program.extents["main"].size) == ("main", 10)
 
 
 @pytest.mark.parametrize("more", [{}, NOI])

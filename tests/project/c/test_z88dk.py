@@ -53,7 +53,7 @@ def test_a_map_gives_lines_sizes_and_types(mapped):
         ("main", 0x401D, 0x1D, 5),
         ("total", 0xC000, -1, 1),
     ]
-    assert (program.size_of("add"), program.size_of("total")) == (10, 2)
+    assert (program.extents["add"].size, program.extents["total"].size) == (10, 2)
     assert Machine(program).call("add", 5, 12, memory={"total": -2}).value == -7
 
 
@@ -88,7 +88,7 @@ def test_without_a_type_a_variable_reaches_to_the_next_label(mapped):
     tail = (
         "__bss_tail = $C005 ; const, public, def, , ,\n__far_tail = $D000 ; const, public, def, , ,"
     )
-    assert mapped(tail, MAP.replace("__CDBINFO__", "x")).size_of("total") == 5
+    assert mapped(tail, MAP.replace("__CDBINFO__", "x")).extents["total"].size == 5
 
 
 def test_assembly_has_lines_only_where_the_map_gives_them(mapped):
