@@ -18,11 +18,24 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from msxbench.files import StrPath, cache_folder, digest, write_file
 from msxbench.program import Program
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # an editor reads this, and has no need of the emulator
+    from msxbench.analysis.checks import Finding
     from msxbench.analysis.profile.counting import Profile
 
 VERSION = 1
 T = TypeVar("T")
+
+
+class KeptFinding(NamedTuple):
+    """`line` counts from 1. It is right only while the file's bytes have the hash `sha1`."""
+
+    path: str
+    line: int
+    sha1: str
+    name: str
+    severity: str  # "error" or "note"
+    message: str
+    notes: tuple[str, ...]
 
 
 class KeptRoutine(NamedTuple):
@@ -110,3 +123,26 @@ def keep_profile(profile: Profile, hashes: dict[str, str]) -> None:
 def last_profile(source: StrPath) -> list[KeptRoutine]:
     """The routines of a source file in the newest profile of a program that has it."""
     return last_entries(source, "routines", KeptRoutine)
+
+
+def keep_findings(
+    program: Program,
+    hashes: dict[str, str],
+    findings: Sequence[Finding],
+    advice: Callable[[Finding], Sequence[str]],
+) -> None:
+    kept = []
+    for finding in findings:
+        if finding.span:
+            path, diagnostic = str(Path(finding.span.path).resolve()), finding.diagnostic
+            place = path, finding.span.line, hashes.get(path, "")
+            notes = (*diagnostic.notes, *advice(finding))
+            one = KeptFinding(*place, finding.name, diagnostic.severity, finding.message, notes)
+            kept.append(one)
+    keep_entries(program, hashes, "findings", kept)
+
+
+def last_findings(source: StrPath) -> list[KeptFinding]:
+    """What the newest `check` of a program with this source file has found in that file."""
+    found = last_entries(source, "findings", KeptFinding)
+    return [one._replace(notes=tuple(one.notes)) for one in found]

@@ -56,10 +56,7 @@ class Results:
 
 
 def _findings_in(path: Path) -> Iterator[tuple[str, Diagnostic]]:
-    # The checks bring the whole emulator with them, which is not needed before one has run.
-    from msxbench.analysis.checks.reports.kept import last_findings
-
-    for found in last_findings(path):
+    for found in kept.last_findings(path):
         span = Span(found.path, found.line)
         yield found.sha1, Diagnostic(found.message, span, found.severity, found.name, found.notes)
 

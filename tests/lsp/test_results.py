@@ -4,7 +4,7 @@ import pytest
 
 from msxbench import assemble
 from msxbench.analysis import kept
-from msxbench.analysis.checks.reports.kept import KeptFinding
+from msxbench.analysis.kept import KeptFinding
 from msxbench.cli import main
 from msxbench.lsp.results import _moved
 from tests.lsp.editing import Editing, opened, span

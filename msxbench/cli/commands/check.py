@@ -7,10 +7,10 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from msxbench.analysis import kept
 from msxbench.analysis.checks import NAMES, Finding, Outcome, check
 from msxbench.analysis.checks.machines.trials import model_names
-from msxbench.analysis.checks.reports import kept
-from msxbench.analysis.checks.reports.sarif import sarif
+from msxbench.analysis.checks.sarif import sarif
 from msxbench.analysis.checks.session import FRAMES
 from msxbench.analysis.coverage.measuring import Coverage
 from msxbench.analysis.workers import cores
@@ -66,7 +66,9 @@ def main(args: argparse.Namespace) -> int:
     keys = args.replay or args.record
     with warning_if_not_kept("the findings are"):
         keys = keys or _keep_keys(machine, outcome)
-        kept.keep(machine.program, hashes, findings, lambda found: _advice(found, args, keys))
+        kept.keep_findings(
+            machine.program, hashes, findings, lambda found: _advice(found, args, keys)
+        )
     if args.format == "sarif":
         rom = next(iter(machine.program.files), None)
         failure = "interrupted" if outcome.was_interrupted else str(outcome.error or "")

@@ -8,8 +8,8 @@ from msxbench import Machine
 from msxbench.analysis.checks import check, session
 from msxbench.analysis.checks.flow.runaway import Runaways
 from msxbench.analysis.checks.memory.rom_writes import RomWrites
-from msxbench.analysis.checks.reports.kept import keep, last_findings
-from msxbench.analysis.checks.reports.sarif import sarif
+from msxbench.analysis.checks.sarif import sarif
+from msxbench.analysis.kept import keep_findings, last_findings
 from msxbench.errors import MsxbenchError
 from msxbench.replay import Replay
 from tests.analysis.checks.running import found, holds, machine_for
@@ -122,7 +122,7 @@ def test_sarif_places_a_finding_without_a_line_in_the_rom(tmp_path):
 def test_a_kept_finding_has_its_notes_and_advice():
     machine = machine_for("ld (5),a ; kept")
     [finding] = check(machine, 3, QUICK, machines=()).findings
-    keep(machine.program, {finding.span.path: "hash"}, [finding], lambda one: ["advice"])
+    keep_findings(machine.program, {finding.span.path: "hash"}, [finding], lambda one: ["advice"])
     [kept] = last_findings(finding.span.path)
     assert kept[1:] == (
         3,

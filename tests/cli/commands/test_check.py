@@ -74,13 +74,13 @@ def test_errors_come_before_notes_each_with_the_command_that_shows_it(work, mach
     ])  # fmt: skip
     outcome.replay.write.assert_called_with(keys)
     assert keys.parent.is_dir()
-    work.kept.keep.assert_called_with(
+    work.kept.keep_findings.assert_called_with(
         machine.program, work.kept.source_hashes(), [error, note], ANY
     )
 
 
 def test_the_files_are_written_though_the_findings_cannot_be_kept(work, machine, capsys):
-    work.outcome.findings, work.kept.keep.side_effect = [finding("odd")], OSError("full")
+    work.outcome.findings, work.kept.keep_findings.side_effect = [finding("odd")], OSError("full")
     _, out, err = command("check --record r --screenshot s.png", capsys)
     assert "to see it: msxbench debug --check --replay r\n" in out
     assert err == "msxbench: warning: the findings are not kept: full\n"

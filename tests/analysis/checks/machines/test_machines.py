@@ -9,7 +9,7 @@ import pytest
 
 from msxbench import Machine
 from msxbench.analysis.checks import check
-from msxbench.analysis.checks.reports.kept import last_findings
+from msxbench.analysis.kept import last_findings
 from msxbench.cli import main
 from msxbench.errors import UnknownName
 from msxbench.replay import Replay

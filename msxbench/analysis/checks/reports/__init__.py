@@ -1,1 +1,0 @@
-"""Findings for other programs to read: an editor, or CI."""
