@@ -46,7 +46,8 @@ def list_sprites(
     height = layout.sprite_height
     table = layout.sprite_attribute_table
     for number in range(32):
-        y, x, pattern, color = vram[table + 4 * number : table + 4 * number + 4]
+        attributes = vram[table + 4 * number : table + 4 * number + 4]
+        y, x, pattern, color = attributes  # Cython cannot unpack a slice directly
         shown = shown and y != layout.sprite_terminator
         if layout.sprite_mode == 2:
             color = vram[layout.sprite_colors(number)]
