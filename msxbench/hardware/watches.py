@@ -22,6 +22,9 @@ from msxbench.hardware.memory.banks import (
 from msxbench.hardware.shortcuts.table import TrapTable
 from msxbench.msx.memory import BANK_SIZE
 
+PIECE = 512  # bytes of a bank that are marked again together, if one of them has changed
+_NOWHERE = bytearray(BANK_SIZE)
+
 
 class MemoryWatch(Subscription):
     """Looks at the bytes that are added to it, each given by its chip and its offset there."""
@@ -31,6 +34,8 @@ class MemoryWatch(Subscription):
         self.callback = callback
         self.masks: dict[Bank, bytearray] = {}
         self._watches, self._kind = watches, kind
+        self._last_bank: Bank | None = None  # that `looks_at` was asked about, with its mask
+        self._last_mask: bytearray = _NOWHERE
         watches.memory[kind] += (self,)
 
     def add(self, chip: str, offset: int, size: int = 1) -> Self:
@@ -42,12 +47,17 @@ class MemoryWatch(Subscription):
 
     def set_bank(self, bank: Bank, wanted: bytes | bytearray) -> None:
         """Of this bank, look at just the bytes whose places in `wanted` are not zero."""
-        self.masks[bank] = bytearray(wanted.translate(b"\0" + bytes([self._kind]) * 255))
-        self._watches.remark(self._kind, bank, 0, BANK_SIZE)
+        old = self.masks.get(bank, _NOWHERE)
+        new = bytearray(wanted.translate(b"\0" + bytes([self._kind]) * 255))
+        self.masks[bank], self._last_bank = new, None
+        for start in range(0, BANK_SIZE, PIECE):
+            if not old.startswith(new[start : start + PIECE], start):
+                self._watches.remark(self._kind, bank, start, start + PIECE)
 
     def looks_at(self, bank: Bank, offset: int) -> bool:
-        mask = self.masks.get(bank)
-        return mask is not None and mask[offset] != 0
+        if bank is not self._last_bank:
+            self._last_bank, self._last_mask = bank, self.masks.get(bank, _NOWHERE)
+        return self._last_mask[offset] != 0
 
     def _unmark(self) -> None:
         for bank, mask in self.masks.items():
@@ -67,6 +77,7 @@ class MemoryWatch(Subscription):
     def _mark(self, bank: Bank, start: int, stop: int, bit: int) -> None:
         if bank not in self.masks:
             self.masks[bank] = bytearray(BANK_SIZE)
+            self._last_bank = None
         self.masks[bank][start:stop] = bytes([bit]) * (stop - start)
         self._watches.remark(self._kind, bank, start, stop)
 

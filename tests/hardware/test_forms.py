@@ -33,6 +33,23 @@ for target in sys.argv[1:]:
     print(target, states.hexdigest())
 """
 
+POINTERS = """
+import hashlib
+from msxbench import Machine
+from msxbench.analysis.checks import Checker
+from msxbench.analysis.checks.pointers.following import Pointers
+accessed, accesses = Pointers._accessed, []
+def noted(self, access):
+    accesses.append(access)
+    accessed(self, access)
+Pointers._accessed = noted
+machine = Machine("shooter")
+machine.held = ["space"]
+with Checker(machine):
+    machine.run_frames(600)
+print(len(accesses), hashlib.sha256(repr(accesses).encode()).hexdigest())
+"""
+
 
 def python(code, *arguments, cwd=None, **variables):
     command = [sys.executable, "-c", code, *arguments]
@@ -75,3 +92,11 @@ def test_both_forms_go_through_the_same_states():
     assert (compiled[0], plain[0]) == ("compiled", "uncompiled: MSXBENCH_UNCOMPILED is set")
     assert len(compiled) == 1 + len(targets)
     assert compiled[1:] == plain[1:]
+
+
+@compiled_only
+@pytest.mark.slow
+def test_both_forms_follow_pointers_alike():
+    compiled = python(POINTERS)
+    assert int(compiled.split()[0]) > 100
+    assert compiled == python(POINTERS, MSXBENCH_UNCOMPILED="1")

@@ -72,6 +72,16 @@ def test_a_watch_has_just_the_bytes_that_were_added_and_not_discarded():
     assert set(m.board.slots.marks[0xDFF0:0xE010]) == {m.board.slots.marks[0xD000]}
 
 
+def test_setting_a_bank_marks_just_its_bytes_wherever_they_are():
+    board = machine(lines("nop")).board
+    watch, bank = board.watch.read(print), board.chips["ram"][7]
+    before = bytes(bank.marks)
+    for wanted in [0], [0, 511], [512, 8191], [512, 1023], []:
+        watch.set_bank(bank, bytes(at in wanted for at in range(0x2000)))
+        assert [at for at in range(0x2000) if bank.marks[at] != before[at]] == wanted
+        assert [at for at in range(0x2000) if watch.looks_at(bank, at)] == wanted
+
+
 def test_a_watch_on_a_port_stops_after_the_access():
     m = machine(lines("di | in a,(0x10) | read: | out (0x11),a | written: | jr start"))
     m.run_until("start")

@@ -26,8 +26,13 @@ COMPILED = [
     )
 ] + [
     f"msxbench.analysis.{name}"
-    for name in ("profile.tally", "profile.callstack", "checks.chips.sieves", "trace.lines")
+    for name in (
+        "checks.pointers.tracker", "profile.tally", "profile.callstack", "checks.chips.sieves",
+        "trace.lines", "checks.memory.rations",
+    )
 ]  # fmt: skip
+# Only these are read for their constants and types, so no other edit makes the library stale.
+READ = ("msxbench.hardware", "msxbench.isa", "msxbench.msx", "msxbench.analysis.kinds", *COMPILED)
 
 Types = dict[str, str]
 _RESULTS = {
@@ -62,7 +67,7 @@ class Module:
         self.results: Types = {}  # of its functions
         self.classes: dict[str, Class] = {}  # its own, and those that it imports
         for node in self.tree.body:
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("msxbench."):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith(READ):
                 self._import(module(node.module), [alias.name for alias in node.names])
             elif isinstance(node, ast.ClassDef):
                 self.classes[node.name] = Class(self, node)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 
-from msxbench.analysis.checks.base import AttachedChecks
+from msxbench.analysis.checks.base import AttachedChecks, Check
 from msxbench.analysis.checks.findings import Finding, Findings
 from msxbench.analysis.checks.flow.pace import Pace
 from msxbench.analysis.checks.flow.runaway import Runaways
@@ -63,6 +63,9 @@ class Checker(AbstractContextManager["Checker"]):
         for check_class in CHECKS:
             attached.need(check_class)
         self.checks = list(attached.by_class.values())
+        self._frame_checks = [
+            check for check in self.checks if type(check).end_of_frame is not Check.end_of_frame
+        ]
         attached.need(Pace).hangs = hangs
         init = system.setup.medium.init
         bank = board.cartridge.banks[init >> 13]
@@ -155,7 +158,7 @@ class Checker(AbstractContextManager["Checker"]):
     def _end_of_frame(self) -> bool:
         self._findings.wants_stop = False
         if self._findings.is_open:
-            for check in self.checks:
+            for check in self._frame_checks:
                 check.end_of_frame()
         return self._findings.wants_stop
 

@@ -235,9 +235,15 @@ class Findings:
         """A finding with its place and no message, which is not reported."""
         return self._find(kind, self.inspector.backtrace(snapshot), "", ())
 
+    def repeat(self, kind: FindingKind, snapshot: StackSnapshot, count: int = 1) -> Finding | None:
+        """Quicker than `add`, if this line of the user's is known to be at fault. Else None."""
+        key = kind.name, snapshot.windows[snapshot.pc >> 13], snapshot.pc
+        return self.again(self._seen.get(key), count) if self.is_open else None
+
     def again(self, finding: Finding | None, count: int = 1) -> Finding | None:
         if finding and self.is_open:
-            self.last = finding = self.by_key.setdefault(finding.key, finding)
+            if finding is not self.last:
+                self.last = finding = self.by_key.setdefault(finding.key, finding)
             finding.count += count
             self.is_open = not finding.has_crashed
             if self._stop and self._stop(finding):

@@ -7,6 +7,7 @@ from msxbench.analysis.checks.chips.sieves import FRAME_INTERRUPT, LINE_INTERRUP
 from msxbench.analysis.checks.findings import Finding, FindingKind
 from msxbench.hardware.video.chip import Vdp
 from msxbench.msx.ports import VDP_CONTROL
+from msxbench.runtime.backtrace import StackSnapshot
 
 VDP_LATCH = FindingKind(
     "vdp-latch",
@@ -37,13 +38,17 @@ class VdpLatch(Check):
             return
         sieve, now = self._sieve, self.board.now()
         snapshot = sieve.first or self.inspector.at_port()
+        is_in_run = not sieve.was_safe and 0 <= now - self._run_end <= LATCH_RUN
+        self._run_end, sieve.was_safe = now, False
+        self._run = self.findings.repeat(VDP_LATCH, snapshot) or self._add(snapshot, is_in_run)
+
+    def _add(self, snapshot: StackSnapshot, is_in_run: bool) -> Finding | None:
         group: Hashable = self.places.locate(snapshot.pc)
         if self.inspector.in_interrupt():
             group = "handler"  # one early `ei` lays all of it open
-        elif self._run and not sieve.was_safe and 0 <= now - self._run_end <= LATCH_RUN:
+        elif self._run and is_in_run:
             group = self._run.group
-        self._run_end, sieve.was_safe = now, False
-        self._run = self.findings.add(
+        return self.findings.add(
             VDP_LATCH,
             snapshot,
             "the two writes to port 99h are made with interrupts on; one that comes between "

@@ -42,14 +42,16 @@ class VramTiming(Check):
         )
 
     def _too_fast(self, gap: int, least: int, in_bulk: bool, count: int) -> Finding | None:
-        vdp = self.board.vdp
+        vdp, snapshot = self.board.vdp, self._in_loop() if in_bulk else self.inspector.at_port()
+        if known := self.findings.repeat(VRAM_TOO_FAST, snapshot, count):
+            return known
         chip = "V9938" if vdp.v9938 else "TMS9918"
         when = "" if vdp.v9938 and not vdp.layout.bitmap else " while it draws the picture"
         if vdp.layout.text and not vdp.v9938:
             chip, when = "V9938 of an MSX2", ", though this machine's TMS9918 does not"
         return self.findings.add(
             VRAM_TOO_FAST,
-            self._in_loop() if in_bulk else self.inspector.at_port(),
+            snapshot,
             f"VRAM is accessed {gap} cycles after the last time; "
             f"in screen {vdp.screen} the {chip} needs {least}{when}",
             count=count,

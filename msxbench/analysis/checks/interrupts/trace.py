@@ -75,7 +75,7 @@ class SiteFacts:
     def of(self, site: Indices) -> NDArray[np.int32]:
         if new := [_facts(one.instruction) for one in self.sites[len(self._table) :]]:
             self._table = np.vstack([self._table, np.array(new, np.int32)])
-        return self._table.take(site, axis=0).T
+        return self._table.T.take(site, axis=1)
 
 
 class Trace:
@@ -114,8 +114,10 @@ class Trace:
         for name in list(_BASES)[2:]:
             bases[_BASES[name]] = self.registers[name][:-1]
         each = np.arange(self.length)
-        self.any_load = np.where(load, bases[load, each] + load_offset & 0xFFFF, NOTHING)
-        self.any_store = np.where(store, bases[store, each] + store_offset & 0xFFFF, NOTHING)
+        load_base = bases.take(load * self.length + each)  # quicker than bases[load, each]
+        store_base = bases.take(store * self.length + each)
+        self.any_load = np.where(load, load_base + load_offset & 0xFFFF, NOTHING)
+        self.any_store = np.where(store, store_base + store_offset & 0xFFFF, NOTHING)
         self.load = np.where(stack, NOTHING, self.any_load)
         self.store = np.where(stack, NOTHING, self.any_store)
         c = bases[_BASES["bc"]] & 255

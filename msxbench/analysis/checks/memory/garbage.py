@@ -90,7 +90,7 @@ class Garbage(Generic[Source]):
         held = self._registers.keys()
         if not does.load and held.isdisjoint(does.reads) and held.isdisjoint(does.writes):
             return None  # as most instructions of a chase
-        if any(map(self._get, sorted(does.pointers))):
+        if not held.isdisjoint(does.pointers) and any(map(self._get, sorted(does.pointers))):
             return Use.ADDRESS
         if form.flow in ("jump", "call", "return"):
             if form.conditional:

@@ -1,6 +1,5 @@
 """contract: a routine changes or uses a register against its header, whoever has called it."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -67,7 +66,7 @@ class BrokenHeaders(Check):
         self._headers = {site_of(header.placed): header for header in headers}
         self._past.wanted |= bool(self._headers)
         self._under_way: dict[int, list[OpenCall]] = {}  # by SP after the return
-        self._calls: Counter[Site] = Counter()
+        self._calls: dict[Site, int] = {}
         self._broken: dict[tuple[str, int], Finding | None] = {}
         self._interrupts = 0
         self._inputs = UndeclaredInputs(board.cpu, self.inspector.decode)
@@ -105,30 +104,31 @@ class BrokenHeaders(Check):
         returns_to, sp = self.inspector.word(cpu.sp), cpu.sp + 2 & 0xFFFF
         if not self.inspector.follows_call(returns_to):
             return
-        if self._calls[site] <= FOLLOWED_CALLS and header.contract.inputs:
+        if header.contract.inputs and self._calls[site] <= FOLLOWED_CALLS:
             self._inputs.start(header.contract.inputs, partial(self._report_input, header.label))
         if len(self._under_way) > DEEPEST:
             self._under_way.clear()
         entry = OpenCall(header, as_bits(cpu.state), cpu.now(), returns_to, self._interrupts)
-        # A routine that another has jumped to returns for both.
-        others = [old for old in self._under_way.get(sp, ()) if old.returns_to == returns_to]
-        is_again = any(old.header is header for old in others)
-        self._under_way[sp] = [entry] if is_again else [entry, *others]
+        earlier, self._under_way[sp] = self._under_way.get(sp), [entry]
+        if earlier:  # a routine that another has jumped to returns for both
+            others = [old for old in earlier if old.returns_to == returns_to]
+            if not any(old.header is header for old in others):
+                self._under_way[sp] += others
         if (site := site_at(self._windows, returns_to)) not in self._watched:
             self._watched.add(site)
             self._returns.add(*site)
 
     def _spend(self, site: Site, header: Header) -> None:
         """A routine with a path that seems to break its header is watched in far more calls."""
-        self._calls[site] += 1
-        if self._calls[site] == PROVE_AFTER:
+        calls = self._calls[site] = self._calls.get(site, 0) + 1
+        if calls == PROVE_AFTER:
             if header.outlook is None:
                 keeps = Contract(changes=header.contract.changes)
                 header.outlook = outlook_of(self.machine.system, keeps, header.label.address)
             if header.outlook is Outlook.KEPT:
                 self._rations.drop(site)
                 return
-        if header.outlook is not Outlook.MAY_BREAK or self._calls[site] % SUSPECTS_SHARE == 0:
+        if header.outlook is not Outlook.MAY_BREAK or calls % SUSPECTS_SHARE == 0:
             self._rations.spend(site)
 
     def _return(self, address: int) -> None:

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from msxbench.hardware.board import Board
 from msxbench.hardware.memory.banks import BANK_MASK, Bank
 from msxbench.hardware.watches import MemoryWatch
 from msxbench.msx.memory import BANK_SIZE
+
+if TYPE_CHECKING:
+    from msxbench.hardware.board import Board
 
 Site = tuple[str, int]  # a chip, and an offset in it
 LONGEST_REST = 3600  # frames
@@ -23,7 +25,7 @@ def source_site(windows: Sequence[Bank], address: int) -> Site:
     return ("ram", address) if windows[address >> 13].is_ram else site_at(windows, address)
 
 
-def watch_all(board: Board, watch: MemoryWatch, sites: Iterable[Site]) -> None:
+def watch_all(board: "Board", watch: MemoryWatch, sites: Iterable[Site]) -> None:
     """Set a watch on many instructions at once. Those in RAM are given by their addresses."""
     masks: dict[tuple[str, int], bytearray] = defaultdict(lambda: bytearray(BANK_SIZE))
     for chip, offset in sites:
@@ -51,31 +53,33 @@ class Rations:
 
     def __init__(self, watches: list[MemoryWatch], budget: Budget) -> None:
         self._watches = watches
-        self._income, self._savings, self._allowance = budget
-        self._spent: dict[Site, int] = defaultdict(int)
+        self._income, self._savings = budget.income, budget.savings
+        self._allowance = budget.allowance
+        self._spent: dict[Site, int] = {}
         self._resting: set[Site] = set()
-        self._due: dict[int, list[Site]] = defaultdict(list)
+        self._due: dict[int, list[Site]] = {}
         self._frames = 0  # not the machine's, which go back with a snapshot
 
     def add(self, site: Site) -> None:
         if site not in self._resting:
             for watch in self._watches:
-                watch.add(*site)
+                watch.add(site[0], site[1])
 
     def drop(self, site: Site) -> None:
         self._resting.discard(site)
         for watch in self._watches:
-            watch.discard(*site)
+            watch.discard(site[0], site[1])
 
     def spend(self, site: Site, effort: int = 1) -> None:
         self._savings -= effort
-        spent = self._spent[site] = self._spent[site] + effort
+        spent: int = self._spent.get(site, 0) + effort
+        self._spent[site] = spent
         if spent > self._allowance and self._savings < 0 and site not in self._resting:
             self.drop(site)
             self._resting.add(site)
             self._spent[site] = 0
             rest = min(spent * len(self._resting) // self._income, LONGEST_REST)
-            self._due[self._frames + 1 + rest].append(site)
+            self._due.setdefault(self._frames + 1 + rest, []).append(site)
 
     def next_frame(self) -> None:
         self._frames += 1

@@ -74,7 +74,7 @@ class StackGrowth(Check):
 
     def _stack_at(self, sp: int, reach: int) -> int | None:
         tops = [top for top, low in self._lowest.items() if low - reach <= sp <= top]
-        return min(tops, default=None)
+        return min(tops) if tops else None
 
     def _load_sp(self, address: int) -> None:
         instruction = self.inspector.decode(address)

@@ -28,8 +28,8 @@ SMALL_STEP = 4  # bytes past a table that still count as its next element
 
 
 def is_outside(access: Access) -> bool:
-    target = access.tag.target
-    return not target.start <= access.address < target.end
+    extent = access.tag.target.extent
+    return not 0 <= access.address - extent.address < extent.size
 
 
 def excess(access: Access) -> int:

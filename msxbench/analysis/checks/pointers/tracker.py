@@ -10,8 +10,10 @@ from typing import NamedTuple
 from msxbench.analysis.checks.memory.rations import Site, site_at, source_site
 from msxbench.analysis.checks.pointers.origins import Target, origins_of
 from msxbench.analysis.checks.pointers.tags import Access, Tag, Way
+from msxbench.hardware.cpu.processor import Cpu
+from msxbench.hardware.device import Pointer16
 from msxbench.hardware.events import Subscription
-from msxbench.hardware.memory.banks import TRAP
+from msxbench.hardware.memory.banks import TRAP, Bank
 from msxbench.isa import Form, Instruction, decode, effects
 from msxbench.isa.registers import HALVES
 from msxbench.runtime.calls.caller import RETURN
@@ -25,6 +27,7 @@ PAUSE_EFFORT = LONGEST_IDLE // 4  # idle instructions that an interrupt counts a
 LDIRMV, LDIRVM = 0x0059, 0x005C
 _HIGH = {pair: high for pair, (high, _) in HALVES.items()} | {"ix+d": "ixh", "iy+d": "iyh"}
 _HIGH_OF_LOW = {low: high for high, low in HALVES.values() if low != "f"}
+_SUMS = ("add", "adc", "sub", "sbc")
 _UPWARDS = ("ldi", "ldir", "cpi", "cpir", "ini", "inir", "outi", "otir")
 _DOWNWARDS = ("ldd", "lddr", "cpd", "cpdr", "ind", "indr", "outd", "otdr")
 
@@ -50,9 +53,12 @@ class Tracker:
         on_end: Callable[[bool], None],
     ) -> None:
         """`on_end` is told whether the chase was seen through, or cut short."""
-        self._cpu, self._places = system.board.cpu, system.places
-        self._memory, self._windows = self._cpu.memory, system.board.slots.windows
-        self._register = self._cpu.__getitem__
+        self._cpu: Cpu = system.board.cpu
+        self._pc: Pointer16 = self._cpu.view("pc")
+        self._places = system.places
+        self._memory = self._cpu.memory
+        self._windows: list[Bank] = system.board.slots.windows
+        self._register: Callable[[str], int] = self._cpu.__getitem__
         self._marks = system.board.slots.marks
         self._origins, self._targets = origins_of(system.setup.program), targets
         self._on_access, self._on_end = on_access, on_end
@@ -148,19 +154,19 @@ class Tracker:
     def _step(self) -> None:
         if self._cpu.after_prefix:
             return
-        pc = self._cpu.pc
+        pc = self._pc[0]
         if pc in (LDIRMV, LDIRVM) and self._windows[0].chip == "bios":
             self._bios_copy(pc)
-        instruction, places, action = _read(self._memory[pc : pc + 4].tobytes(), pc)
+        instruction, places, action = _read(bytes(self._memory[pc : pc + 4]), pc)
         for place, high, kind in places:
             if tag := self._tags.get(high):
                 self._access(tag, instruction, place, kind)
         if action:
             action(self, instruction)
-        self.steps = steps = self.steps + 1
-        if not (self._tags or self._pushed) or steps - self._last_use > LONGEST_IDLE:
+        self.steps += 1
+        if not (self._tags or self._pushed) or self.steps - self._last_use > LONGEST_IDLE:
             self.stop(is_whole=True)
-        elif steps > LONGEST_CHASE:
+        elif self.steps > LONGEST_CHASE:
             self.stop()
 
     def _bios_copy(self, pc: int) -> None:
@@ -256,7 +262,7 @@ class Tracker:
 
     # What each kind of instruction does to the tags
 
-    def load(self, instruction: Instruction) -> None:
+    def move(self, instruction: Instruction) -> None:
         target, source = instruction.form.operands[:2]
         to_high_byte = 1 if target in HALVES or source in HALVES else 0
         if source in ("n", "nn"):
@@ -370,9 +376,9 @@ _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("inc", "dec"), Tracker.count),
     **dict.fromkeys(("call", "rst"), Tracker.call),
     **dict.fromkeys(("ex", "exx"), Tracker.exchange),
-    **dict.fromkeys(("add", "adc", "sub", "sbc"), Tracker.add_bytes),
+    **dict.fromkeys(_SUMS, Tracker.add_bytes),
     **dict.fromkeys(_UPWARDS + _DOWNWARDS, Tracker.block),
-    "ld": Tracker.load,
+    "ld": Tracker.move,
     "push": Tracker.push,
     "pop": Tracker.pop,
     "ret": Tracker.leave,
@@ -393,14 +399,14 @@ def _read(code: bytes, address: int) -> tuple[Instruction, list[tuple[str, str, 
 @cache
 def _plan(form: Form) -> tuple[list[tuple[str, str, str]], Action]:
     """The pointers that a form uses, each with its high byte and what for; and its action."""
-    does, action = effects(form), _ACTIONS.get(form.mnemonic, Tracker.other)
+    does, action = effects(form), _ACTIONS.get(form.mnemonic)
     kinds = {does.load: "read", does.store: "write"}
     if form.jumps_by_register:
         kinds = {form.operands[0][1:-1]: "jump"}
-    if action is Tracker.add_bytes and form.operands[0] in HALVES:
+    if form.mnemonic in _SUMS and form.operands[0] in HALVES:
         action = Tracker.add_pairs
-    if action is Tracker.other and does.writes <= {"f"}:
-        action = None  # a jump or a test
+    if not action and does.writes - {"f"}:  # as a jump or a test does not
+        action = Tracker.other
     if form.operands[:1] == ("(sp)",):
         action = Tracker.exchange_with_stack
     return [(place, _HIGH[place], kind) for place, kind in kinds.items() if place in _HIGH], action

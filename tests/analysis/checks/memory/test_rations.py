@@ -1,7 +1,5 @@
 """Sharing out the effort, and naming a place by its chip."""
 
-from types import SimpleNamespace
-
 from msxbench.analysis.checks.memory.rations import Budget, Rations, site_at, watch_all
 from tests.analysis.checks.running import machine_for
 
@@ -9,16 +7,19 @@ A, B = ("ram", 1), ("ram", 2)
 
 
 def rationed(**amounts):
-    watched = {A, B}
-    watch = SimpleNamespace(
-        add=lambda *site: watched.add(site), discard=lambda *site: watched.discard(site)
-    )
+    """With a function that gives the places that are watched."""
+    board = machine_for("nop").board
+    watch, bank = board.watch.execute(print).add(*A).add(*B), board.chips["ram"][0]
+
+    def watched():
+        return {site for site in (A, B) if watch.looks_at(bank, site[1])}
+
     return Rations([watch], Budget(**amounts)), watched
 
 
 def frames_until_back(rations, watched, site):
     for frames in range(4000):
-        if site in watched:
+        if site in watched():
             return frames
         rations.next_frame()
     return None
@@ -28,9 +29,9 @@ def test_a_place_rests_once_the_savings_and_its_allowance_are_spent():
     for savings, allowance, spends in (5, 2, 6), (2, 5, 6), (0, 0, 1):
         rations, watched = rationed(income=2, savings=savings, allowance=allowance)
         for _ in range(spends):
-            assert watched == {A, B}
+            assert watched() == {A, B}
             rations.spend(A)
-        assert watched == {B}
+        assert watched() == {B}
         rations.add(A)
         assert frames_until_back(rations, watched, A) == 1 + spends // 2
 
@@ -49,11 +50,11 @@ def test_a_quarter_of_the_income_is_saved_and_debts_are_forgiven():
     rations.spend(A, 4)
     rations.next_frame()
     rations.spend(B, 10)
-    assert watched == {A, B}
+    assert watched() == {A, B}
     rations.spend(A, 3)  # its allowance has begun again
-    assert watched == {A, B}
+    assert watched() == {A, B}
     rations.spend(B, 1)
-    assert watched == {A}
+    assert watched() == {A}
 
 
 def test_a_place_that_is_dropped_while_it_rests_does_not_come_back():

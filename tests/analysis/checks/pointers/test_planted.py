@@ -9,11 +9,11 @@ import pytest
 from msxbench import Machine
 from msxbench.analysis.checks import Checker, check
 from msxbench.analysis.checks.flow.runaway import Runaways
-from msxbench.analysis.checks.memory import rations
 from msxbench.analysis.checks.memory.headers import BrokenHeaders
 from msxbench.analysis.checks.memory.rom_writes import RomWrites
 from msxbench.analysis.checks.memory.unchosen import UnchosenBanks
 from msxbench.analysis.checks.memory.uninitialised import UninitialisedReads
+from msxbench.analysis.checks.pointers import following
 from msxbench.analysis.checks.pointers.banks import WrongBanks
 from msxbench.analysis.checks.pointers.following import Pointers
 from tests.analysis.checks.running import checker_of
@@ -208,12 +208,7 @@ def test_an_overrun_is_found_and_its_mended_twin_is_clean(case):
 
 @pytest.mark.parametrize("case", ["index, late", "loop, late", "copy, late"])
 def test_an_overrun_is_found_while_its_pointer_is_not_being_followed(case, monkeypatch):
-    spend = rations.Rations.spend
-
-    def spend_dearly(self, site, effort=1):
-        spend(self, site, effort if effort == 1 else 100_000)
-
-    monkeypatch.setattr(rations.Rations, "spend", spend_dearly)
+    monkeypatch.setattr(following, "CHASE_EFFORT", 100_000)
     assert_found("overrun", *OVERRUNS[case])
 
 
