@@ -20,13 +20,16 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
+def can_fork() -> bool:
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
 def make_pool(workers: int, start: Callable[[], None] | None = None) -> ProcessPoolExecutor:
     """Each process calls `start` first.
 
     Where that is safe they are forks, which begin with all that has been imported and built.
     """
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    context = multiprocessing.get_context("fork" if can_fork else "spawn")
+    context = multiprocessing.get_context("fork" if can_fork() else "spawn")
     return ProcessPoolExecutor(workers, context, _become_worker, (start,))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import AbstractContextManager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from multiprocessing.process import BaseProcess
 
 from msxbench.analysis.checks.findings import Finding, Variant
@@ -17,7 +17,7 @@ from msxbench.analysis.checks.machines.trial import (
     TrialReport,
     try_on,
 )
-from msxbench.analysis.workers import make_pool
+from msxbench.analysis.workers import can_fork, make_pool
 from msxbench.errors import UnknownName
 from msxbench.msx.models import MODELS, MSX2, Model, Slot
 from msxbench.replay import Replay
@@ -47,11 +47,12 @@ def model_names(machines: Iterable[str] | str) -> list[str]:
 
 
 _unpack = lru_cache(maxsize=1)(pickle.loads)
+_inherited: list[tuple[Setup, Replay]] = []  # in a fork, which needs nothing packed
 
 
 def _try(packed: bytes, variant: Variant, frames: int) -> TrialReport | None:
     """In another process."""
-    setup, replay = _unpack(packed)
+    setup, replay = _inherited[0] if _inherited else _unpack(packed)
     return try_on(setup, variant, replay, frames)
 
 
@@ -89,9 +90,12 @@ class Trials(AbstractContextManager["Trials"]):
     def start(self, jobs: int) -> None:
         workers = min(jobs - 1, len(self.variants))
         if workers > 0 and self.frames >= WORTH_A_PROCESS:
-            self._pool = make_pool(workers)
-            # The pool would pickle it in a thread, while the main run fills the program's caches.
-            packed = pickle.dumps((self._setup, self._replay))
+            job = self._setup, self._replay
+            if can_fork():
+                self._pool, packed = make_pool(workers, partial(_inherited.append, job)), b""
+            else:
+                # The pool would pickle it in a thread, while the main run fills its caches.
+                self._pool, packed = make_pool(workers), pickle.dumps(job)
             before = set(multiprocessing.active_children())
             with ctrl_c_after_spawning():
                 for variant in self.variants:

@@ -25,6 +25,10 @@ class Tag(NamedTuple):
     stride: int = 1
     fetched_at: Site | None = None  # where the chase began, if it has lain in a variable
 
+    def moved(self, way: Way, trail: tuple[int, ...], stride: int) -> "Tag":
+        """Several times as quick as `_replace`."""
+        return Tag(self.target, self.made_at, way, trail, stride, self.fetched_at)
+
 
 class Access(NamedTuple):
     """`address` is the farthest byte, if it is a block. `kind` is "read", "write" or "jump"."""

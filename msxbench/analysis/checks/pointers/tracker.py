@@ -192,7 +192,7 @@ class Tracker:
                 address += length - 1 if form.mnemonic in _UPWARDS else 1 - length
                 if is_copy and length > LONGEST_FOLLOWED_BLOCK:
                     del self._tags[_HIGH[place]]
-            tag = tag._replace(way=Way.LOOP, stride=1) if tag.way != Way.INDEX or length else tag
+            tag = tag.moved(Way.LOOP, tag.trail, 1) if tag.way != Way.INDEX or length else tag
         elif self._marks[pc] & TRAP and tag.way == Way.FIXED:  # a shortcut has run most of a loop
             tag = tag._replace(way=Way.LOOP)
         self._on_access(Access(tag, pc, address & 0xFFFF, kind, length, cpu[place[:2]]))
@@ -213,15 +213,15 @@ class Tracker:
                 stride = max(distance, tag.stride, len(tag.trail) - tag.trail.index(pc))
                 self._tags[high] = tag._replace(way=Way.LOOP, stride=stride)
         elif len(tag.trail) < LONGEST_TRAIL:
-            self._tags[high] = tag._replace(trail=(*tag.trail, pc))
+            self._tags[high] = tag.moved(tag.way, (*tag.trail, pc), tag.stride)
 
     def _indexed(self, tag: Tag, pc: int, distance: int) -> Tag:
         """Adding in a loop is a walk by records."""
         self._last_use = self.steps
         if pc in tag.trail:
-            return tag._replace(way=Way.LOOP, stride=max(distance, tag.stride))
+            return tag.moved(Way.LOOP, tag.trail, max(distance, tag.stride))
         way = Way.LOOP if tag.way == Way.LOOP else Way.INDEX
-        return tag._replace(way=way, trail=(*tag.trail[-LONGEST_TRAIL:], pc))
+        return tag.moved(way, (*tag.trail[-LONGEST_TRAIL:], pc), tag.stride)
 
     def _made_here(self, instruction: Instruction) -> Tag | None:
         site = source_site(self._windows, instruction.address)

@@ -180,7 +180,10 @@ def test_sarif_keeps_users_text_as_text(source, capsys):
 
 
 @pytest.mark.slow
-def test_other_processes_find_the_same(source):
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_other_processes_find_the_same(source, is_packed, monkeypatch):
+    if is_packed:  # as where processes cannot be forks
+        monkeypatch.setattr("msxbench.analysis.checks.machines.trials.can_fork", lambda: False)
     alone, shared = (check(Machine(source), 200, jobs=jobs) for jobs in (1, 3))
     assert [str(found) for found in shared.findings] == [str(found) for found in alone.findings]
     assert len(shared.errors) == 1
