@@ -101,6 +101,7 @@ def run_afresh(items: list[pytest.Item], plugin: object, options: list[str]) -> 
             items[:] = [item for item in items if item.nodeid in wanted]
 
     limit_time(20)
+    sys.stderr = sys.stdout  # the log, as many mutants fail on import
     files = dict.fromkeys(str(item.path) for item in items)
     status = pytest.main([*options, *files], plugins=[plugin, Choice()])
     return None if status == pytest.ExitCode.OK else "importing"
