@@ -69,3 +69,29 @@ def test_a_state_has_the_banks_the_sram_and_the_mapped_ram():
         board.cartridge.load_sram(b"s" * board.cartridge.mapper.sram_size)
         other.load(board.save())
         assert other.save() == board.save()
+
+
+@pytest.mark.parametrize("model", ["msx1", "msx2"])
+def test_ffff_is_a_register_only_while_page_3_shows_an_expanded_slot(model):
+    board = bare("ld a,(0xFFFF) | ld b,a | ld (0xFFFF),a | ld a,(0xFFFF) | halt", model)
+    before = board.slots.secondary[3]
+    board.cpu.run(100)
+    if model == "msx1":
+        assert (board.cpu["a"], board.slots.secondary) == (0xFF, [0] * 4)
+    else:
+        assert (board.cpu["b"], board.cpu["a"]) == (before ^ 0xFF, before)
+        board.slots.select(0x40)
+        assert not board.slots.is_register(0xFFFF)
+
+
+@pytest.mark.parametrize(("banks", "number", "shown"), [(5, 4, [0, 1]), (6, 3, [4, 5])])
+def test_a_number_past_an_odd_sized_rom_loses_its_top_bits(banks, number, shown):
+    image = b"".join(bytes([n]) * 0x2000 for n in range(banks))
+    cartridge = bare(cartridge=image, mapper="ascii16").cartridge
+    cartridge.write(0x7000, number)
+    assert [bank.data[0] for bank in cartridge.banks[4:6]] == shown
+
+
+def test_a_plain_rom_of_24_kb_keeps_its_three_banks_in_order():
+    image = b"".join(bytes([n]) * 0x2000 for n in range(3))
+    assert [bank.data[0] for bank in bare(cartridge=image).cartridge.banks[2:5]] == [0, 1, 2]

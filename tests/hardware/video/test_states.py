@@ -171,3 +171,34 @@ def test_a_poke_brings_a_command_up_to_date_first():
     assert rig.vdp.save()["vram"][:3] == b"\1\7\0"
     with pytest.raises(ValueError, match=r"^VRAM has addresses 0 to 1FFFFh$"):
         rig.vdp.poke(-1, b"\1")
+
+
+def test_a_v9958_logs_its_scroll_and_r18_logs_its_shift_for_the_next_line():
+    rig = Rig("msx2+", at_vsync=True)
+    rig.wait(TOP + 100)
+    for index, value in (26, 5), (26, 6), (24, 1), (18, 0x10), (18, 0x11), (8, 0x20):
+        rig.register(index, value)
+    rig.finish_frame()
+    now, next_line = TOP + 100, TOP + LINE + 24
+    assert rig.vdp.last_frame().setting_changes == [
+        *((now, 26, 0), (now, 26, 5), (next_line, 18, 0x10), (now, 8, 0))
+    ]
+
+
+def test_a_loaded_chip_has_the_retrace_and_the_complaint_of_the_saved_one():
+    rig, other = Rig("msx2"), Rig("msx2")
+    rig.register(1, 0x10)
+    rig.register(26, 1)
+    other.vdp.load(rig.vdp.save())
+    assert other.vdp.beam.retrace == rig.vdp.beam.retrace
+    assert other.vdp.unsupported == "the V9958's horizontal scroll"
+    other.vdp.load(Rig("msx2").vdp.save())
+    assert other.vdp.unsupported is None
+
+
+def test_only_r9s_top_bit_makes_a_picture_long():
+    rig = Rig("msx2", at_vsync=True)
+    rig.register(9, 0x01)
+    assert (rig.vdp.present_frame().lines, rig.vdp.hz) == (192, 60)
+    rig.finish_frame()
+    assert (rig.vdp.lines, rig.vdp.hz, rig.vdp.last_frame().lines) == (192, 60, 192)
