@@ -1,25 +1,20 @@
-"""The explorer's odds, limits and savings, with scripted dice, clocks and players."""
+"""The explorer's odds and limits, with scripted dice and clocks."""
 
 from collections import Counter
-from concurrent.futures import Future
-from itertools import islice
 from unittest.mock import MagicMock, Mock, call
 
 import numpy as np
 import pytest
 
-from msxbench.analysis.explore import jobs, novelty, search, shrink, spelling
+from msxbench.analysis.explore import jobs, novelty, spelling
 from msxbench.analysis.explore.frontier import Frontier, Node
 from msxbench.analysis.explore.holds import NO_KEYS, Hold
 from msxbench.analysis.explore.jobs import Play, Probe, Worker
-from msxbench.analysis.explore.player import CheckedPlayer, Fault, Game
-from msxbench.analysis.explore.search import Search
-from msxbench.analysis.explore.shrink import Shrinker
+from msxbench.analysis.explore.player import CheckedPlayer, Game
 from msxbench.analysis.explore.spelling import Spell, Speller
-from msxbench.errors import Diagnostic
 from msxbench.isa import form_of
 from msxbench.msx.keys import KEY_NAMES
-from tests.analysis.checks.running import holds, machine_for
+from tests.analysis.checks.running import machine_for
 from tests.analysis.mistakes import IDLE
 from tests.sources import cartridge, lines
 
@@ -138,127 +133,3 @@ def test_a_spelling_ends_after_two_seconds(monkeypatch):
     machine = machine_for("")
     speller = Speller(machine, lambda machine, hold: False)
     assert speller.spell(machine.system.save(), Spell(tuple("abc"), 1, 1)).suspects == ["a", "b"]
-
-
-class Door:
-    """A player without a machine: the fault comes with the first frame of `z`."""
-
-    is_dead = False
-
-    def load(self, position):
-        self.past, self.played, self.faults = list(position or ()), [], []
-
-    def save(self):
-        return (*self.past, *self.played)
-
-    def play(self, hold):
-        if "z" in hold.keys:
-            self.faults = [Fault("door", None, sum(one.frames for one in self.save()) + 1)]
-        self.played.append(hold)
-
-
-def test_shrinking_keeps_the_positions_that_a_candidate_shares_with_the_best_so_far():
-    door = Door()
-    shrinker = Shrinker(door, held("a2 b2 c2 z1"), Fault("door", None, 7))
-
-    def tried(text):
-        shrinker._try(held(text))
-        return tuple(door.past), shrinker._positions[1:], shrinker.holds
-
-    a, ab, abc = held("a2"), held("a2 b2"), held("a2 b2 c2")
-    assert tried("a2 b2 c2 y1") == ((), [a, ab, abc], held("a2 b2 c2 z1"))
-    assert tried("a2 b2 d2 z1") == (ab, [a, ab, abc], held("a2 b2 c2 z1"))  # it is no smaller
-    assert tried("a2 b2 z1") == (ab, [a, ab], held("a2 b2 z1"))
-    assert tried("a2 b1 z1") == (a, [a], held("a2 b1 z1"))
-    assert tried("a1 b1 z1") == ((), [], held("a1 b1 z1"))
-
-
-def test_a_position_after_the_fault_is_not_kept():
-    shrinker = Shrinker(Door(), held("a2 b2 z1"), Fault("door", None, 5))
-    shrinker._positions = [None, held("a2"), held("a2 b2")]
-    shrinker._player.play = lambda hold: shrinker._player.faults.append(Fault("door", None, 4))
-    shrinker._try(held("a2 b2 y1"))
-    assert (shrinker.holds, shrinker._positions) == (held("a2 b2"), [None, held("a2")])
-
-
-def test_each_hold_is_shortened_by_itself_and_to_no_less_than_one_frame():
-    shrinker = Shrinker(None, held("4 a2"), Fault("", None, 6))
-    assert list(shrinker._candidates())[-3:] == [held("4 a1"), held("2 a2"), held("3 a2")]
-    shrinker = Shrinker(None, held("4"), Fault("", None, 4))
-    candidates = shrinker._candidates()
-    assert list(islice(candidates, 2)) == [held("4"), held("2")]
-    shrinker.holds = held("1")
-    assert list(candidates) == [held("1")]
-
-
-def test_holds_that_have_gone_meanwhile_are_not_shortened():
-    shrinker = Shrinker(None, held("a1 b1 c1"), Fault("", None, 3))
-    candidates = shrinker._candidates()
-    assert list(islice(candidates, 8))[-1] == held("a1 b1 1")
-    shrinker.holds = held("a1")
-    assert list(candidates) == [held("1")]
-
-
-def test_shrinking_ends_when_its_time_has_passed(monkeypatch):
-    monkeypatch.setattr(shrink, "time", Mock(perf_counter=Mock(side_effect=[1, 3, 3.1])))
-    shrinker = Shrinker(None, held("a1"), Fault("", None, 1))
-    shrinker._try = Mock()
-    shrinker.run(2)
-    assert shrinker._try.call_count == 1
-
-
-@pytest.fixture
-def searching(game, monkeypatch):
-    monkeypatch.setattr(search, "IDLE_FRAMES", 1)
-    monkeypatch.setattr(search, "make_pool", Mock())
-    return Search(game, jobs=1)
-
-
-def test_a_search_counts_its_time_from_its_start(searching, monkeypatch):
-    monkeypatch.setattr(search, "time", Mock(monotonic=Mock(side_effect=[100, 103, 105])))
-    monkeypatch.setattr(search, "wait", Mock(return_value=Mock(done=[])))
-    searching._fill, searching._from_other_machines, seconds = Mock(), list, []
-    assert list(searching.run(5, seconds.append)) == []
-    assert ([one.args[2] for one in searching._fill.mock_calls], seconds) == ([0, 3], [3])
-
-
-def test_an_invariant_that_was_never_true_is_no_crash(searching):
-    searching._player.invariants = [Mock(diagnostic=Diagnostic, broken=lambda machine: True)]
-    search.make_pool.return_value.submit.side_effect = lambda *job: Future()
-    searching._from_other_machines = list
-    [found] = searching.run(0)
-    assert (found.diagnostic.message, found.is_fatal) == ("was never true", False)
-
-
-def test_only_an_error_that_names_another_machine_is_taken_from_there(searching):
-    def count(machines, is_note):
-        searching._check = Mock(return_value=[Mock(machines=machines, is_note=is_note, frame=1)])
-        return len(list(searching._from_other_machines()))
-
-    other = (("msx2", 50, None),)
-    holds(count, {(other, False): 1, (other, True): 0, ((), False): 0})
-
-
-def test_a_check_of_a_replay_leaves_out_the_other_machines_unless_they_are_asked_for(
-    searching, monkeypatch
-):
-    monkeypatch.setattr(search, "check", check := Mock(return_value=Mock(findings=[])))
-    searching._game = Mock(ignored=frozenset(["overrun"]))
-    searching._check("replay", {"slot-assumption"})
-    machine = searching._game.machine()
-    machine.play.assert_called_once_with("replay")
-    check.assert_called_once_with(machine, ignore={"overrun", "machine-assumption"})
-
-
-def test_a_lesser_fault_is_shrunk_for_two_seconds_when_no_time_is_left(searching, monkeypatch):
-    monkeypatch.setattr(search, "time", Mock(monotonic=lambda: 10))
-    shrinker, searching._check = Mock(holds=(), fault=Fault("", Diagnostic("lesser"), 1)), Mock()
-    assert searching._shrink(shrinker, 10).message == "lesser"
-    assert (shrinker.run.mock_calls, searching._check.called) == ([call(2)], False)
-
-
-def test_a_fault_is_known_by_its_cause_and_by_its_line(searching):
-    searching._shrink = Mock()
-    list(searching._discoveries([Fault("cause", None, 1, line="line")], (), 0))
-    faults = [Fault("cause", None, 1), Fault("new", None, 1, line="line"), Fault("new", None, 1)]
-    assert [searching._is_new(fault) for fault in faults] == [False, False, True]

@@ -1,6 +1,6 @@
 """Labels at the first and last byte of a bank, of the image, and of a whole that has fields."""
 
-from unittest.mock import Mock
+from unittest.mock import Mock, patch
 
 from msxbench.analysis.checks.pointers import overruns
 from msxbench.analysis.checks.pointers.banks import WrongBanks
@@ -157,3 +157,22 @@ def test_a_name_with_no_line_comes_before_all_labels():
     machine = machine_for("")
     rules = Rules(machine.places, machine.program)
     assert (rules._order("start"), rules._order("elsewhere")) == (2, 0)
+
+
+def test_labels_are_passed_in_the_order_of_their_addresses():
+    machine = machine_for("|| ram 0xC010 | b: | ds 2 | endram | ram 0xC000 | a: | ds 16 | endram")
+    known = Origins(machine.program)
+    known.extents = dict(sorted(known.extents.items(), reverse=True))
+    with patch.object(overruns, "origins_of", lambda program: known):
+        rules = Rules(machine.places, machine.program)
+    assert rules._starts[True] == [(0xC000, "a"), (0xC010, "b")]
+
+
+def test_a_place_where_nothing_is_declared_holds_no_addresses():
+    machine = machine_for("|| ram | v: | ds 2 | endram")
+    rules = Rules(machine.places, machine.program)
+    assert not rules.holds_addresses(Target("t", Extent(0xD000, -1, 2, "variable")))
+
+
+def test_loading_sp_or_a_single_byte_makes_no_pointer():
+    assert Origins(image("t: | db 1,2 | ld sp,(t) | ld (ix+t-t),0")).uses == []

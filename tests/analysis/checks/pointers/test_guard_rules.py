@@ -243,3 +243,11 @@ def test_the_second_machine_runs_to_just_after_now_and_on_through_a_loop(monkeyp
     holds(last_cycles, {
         (LOOP, True): [-2500, 30, 30_000], (LOOP, False): [-2500, 30], (INDEX, True): [-2500, 30],
     })  # fmt: skip
+
+
+def test_an_access_inside_its_table_is_learnt_and_a_state_ends_the_chase(check):
+    check._accessed(access(0, INDEX))
+    assert list(check._guards) == [("cartridge", 0x11)]
+    check._tracker.start()
+    check.load(None)
+    assert not check._tracker.is_chasing

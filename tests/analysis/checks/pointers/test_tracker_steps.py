@@ -190,3 +190,12 @@ def test_a_constant_in_a_pair_is_known_until_the_pair_changes(bench):
         "ld bc,3": ["bc", "de", "hl"], "ld b,3": ["de", "hl"], "ld e,3": ["hl"],
         "add hl,de": ["de"], "pop de": ["hl"], "exx": [],
     })  # fmt: skip
+
+
+def test_a_pointer_from_a_table_is_made_at_its_low_byte():
+    machine = machine_for("ld hl,(0x4100) || org 0x4100 | dw t | ram | t: | ds 4 | endram")
+    machine.run_until(0x4010)
+    tracker = Tracker(machine.system, {}, print, bool)
+    assert (tracker.began_at, tracker.steps) == (("", 0), 0)
+    tracker._step()
+    assert tracker._tags["h"].made_at == ("cartridge", 0x100)

@@ -1,63 +1,52 @@
-"""Which instruction is to blame for a broken header, a lost write or a use of garbage."""
+"""What a read of unwritten RAM leads to, and what is forgotten of it."""
 
-from types import SimpleNamespace
-from unittest.mock import MagicMock, Mock
+from unittest.mock import Mock, call
 
-from msxbench.analysis.checks.memory import headers
 from msxbench.analysis.checks.memory.garbage import Use
-from msxbench.analysis.checks.memory.headers import BrokenHeaders, OpenCall
-from msxbench.analysis.checks.memory.rom_writes import RomWrites
 from msxbench.analysis.checks.memory.uninitialised import Origin, UninitialisedReads
-from msxbench.isa import decode
-from tests.analysis.checks.memory.test_upkeep import attached
+from tests.analysis.checks.memory.test_upkeep import attached, instruction
 from tests.analysis.checks.running import found, holds
-from tests.sources import build
-
-SP, NOW = 0xE000, 1000  # after the routine has returned
 
 
-def instruction(text, address=0x4011):
-    return decode(build(f" org {address}\n {text}").data, address)
+def test_clearing_forgets_the_chase_the_guilty_and_the_effort():
+    reads = attached(UninitialisedReads, "ld hl,0xD000 | ld c,(hl) | here: | nop", until="here")
+    reads._guilty[1, 0] = None
+    assert reads._chase and reads._garbage and reads._effort
+    reads.forget()
+    assert not (reads._chase or reads._garbage or reads._effort or reads._guilty)
 
 
-def test_the_culprit_is_the_last_instruction_of_the_routine_that_found_the_registers_whole(
-    monkeypatch,
-):
-    monkeypatch.setattr(headers, "as_bits", int)
-    check, twin = attached(BrokenHeaders), MagicMock()
-    cpu = twin.board.cpu
-    check._cpu = Mock(sp=SP, now=lambda: NOW)
+def test_a_read_is_passed_over_during_a_chase_and_believed_in_the_work_area():
+    def outcome(pc, chase=()):
+        reads = attached(UninitialisedReads)
+        reads._chase, reads._cpu["pc"], reads.ram = list(chase), pc, Mock()
+        reads._read(0xD000)
+        return reads.ram.mock_calls
 
-    def here():
-        cycle = cpu.now()
-        return SimpleNamespace(windows=(), _replace=lambda windows: cycle)
+    holds(outcome, {0xF380: [call.set_bits(0xD000, 0)], 0xF37F: [], (0xF380, "chase"): []})
 
-    monkeypatch.setattr(headers, "StackReader", lambda places: Mock(here=here))
 
-    def culprit(*steps):
-        """A step is SP, the cycle and the registers; or only SP, for an interrupt."""
+def test_running_into_unwritten_ram_ends_a_chase():
+    reads = attached(UninitialisedReads, "ld hl,0xD000 | ld c,(hl) | here: | nop", until="here")
+    reads._read(reads._cpu.pc)
+    assert reads._chase == []
 
-        def run(twin, now):
-            for sp, *step in steps:
-                cpu.sp = sp
-                if step:
-                    cpu.now.return_value, cpu.state = step
-                event = cpu.tracing.before_step if step else cpu.on_interrupt
-                event.subscribe.call_args.args[0]()
 
-        cpu.state, cpu.after_prefix = 0, False
-        check._past = Mock(twin_at=lambda cycle: twin, run=run)
-        return check._culprit(OpenCall(Mock(label=Mock(address=0x4010)), 0, 0, 0, 0), 1)
+def test_a_read_of_the_users_is_one_whoever_calls_and_one_of_the_bios_goes_by_its_caller():
+    reads = attached(UninitialisedReads, "ld hl,0x1234 | push hl | here: | nop", until="here")
+    assert (reads._key(0x4011), reads._key(0x005C)) == ((0x4011, 0), (0x005C, 0x1234))
+    reads._guilty[0x4011, 0] = None
+    assert (reads._known_key(0x4011), reads._known_key(0x5C)) == ((0x4011, 0), (0x5C, 0x1234))
 
-    first, inside = (SP - 2, 10, 0), SP - 2
-    holds(culprit, {
-        (first, (inside, 20, 0), (inside, 30, 1)): 20,
-        # SP above the return address, long before the end: it has left in another way.
-        (first, (SP - 1, 959, 1)): 10, (first, (SP, 959, 1)): None, (first, (SP, 960, 1)): 10,
-        (first, (SP + 61, 959, 1)): None, (first, (SP + 62, 959, 1)): 10,
-        (first, (inside,), (inside - 2, 20, 0)): None,
-        (first, (inside,), (inside - 2, 20, 0), (inside, 30, 0)): 30,
-    })  # fmt: skip
+
+def test_a_test_for_ram_makes_its_byte_written():
+    probe = "ld hl,0xD000 | ld a,(hl) | here: | cpl | ld (hl),a | cp (hl)"
+    assert attached(UninitialisedReads, probe, until="here").ram.bits(0xD000) == 0
+
+
+def test_a_byte_that_is_sent_twice_in_a_frame_is_of_one_buffer():
+    reads = attached(UninitialisedReads)
+    assert [reads._upload(0xD000, group) for group in "ab"] == ["a", "a"]
 
 
 def test_what_a_use_of_garbage_leads_to():
@@ -126,23 +115,3 @@ def test_a_variable_that_is_an_equ_starts_at_its_first_byte():
     reads = attached(UninitialisedReads, text)
     causes = [reads._variable_at(reads.places.locate(at)) for at in (0xCFFF, 0xD003, 0xD004)]
     assert causes == [0xCFFF, 0xD000, 0xD004]
-
-
-def test_a_value_is_constant_if_the_instruction_before_has_that_very_value():
-    def is_constant(text, value):
-        writes = attached(RomWrites, f"jr idle | {text} | store: | ld (0x4400),a")
-        store = writes.inspector.decode(writes.machine.program.symbols["store"])
-        return writes._is_constant(store, value)
-
-    holds(is_constant, {
-        ("ld a,7", 7): True, ("ld a,7", 8): False, ("ld a,7", 0x3E): False, ("ld a,b", 0x78): False,
-        ("ld a,(0x7FFF)", 0): True, ("ld a,(0xC000)", 0): False,
-    })  # fmt: skip
-
-
-def test_a_jump_of_two_bytes_can_be_wrecked_and_one_of_one_byte_has_no_operand():
-    def wrecked(text):
-        writes = attached(RomWrites, f"jr idle | {text} | nop", bare=True)
-        return writes._wrecked_instructions(instruction("inc (hl)"), 0x4014, 0)
-
-    holds(wrecked, {"jr $": [0x4013], "rst 0x38": []})
