@@ -5,11 +5,12 @@ from unittest.mock import Mock, patch
 
 import numpy as np
 
-from msxbench.analysis.checks.interrupts import clobbers, hooks, paging
+from msxbench.analysis.checks.interrupts import clobbers, hooks, paging, settings
 from msxbench.analysis.checks.interrupts.sample import Sample
 from msxbench.analysis.checks.interrupts.trace import Interruption, Visit
 from msxbench.analysis.checks.interrupts.twin import FRAME
-from tests.analysis.checks.interrupts.sampling import lines_of, own_sample
+from tests.analysis.checks.interrupts.cases import register
+from tests.analysis.checks.interrupts.sampling import OWN, at_go, lines_of, own_sample, twin_of
 from tests.analysis.checks.running import holds
 
 SLOTS = "ld c,0xA8 | ld de,0xE4F4"  # `out (c),d` empties page 2, and `out (c),e` puts RAM back
@@ -155,3 +156,37 @@ def test_the_users_line_is_the_last_call_on_the_same_side_within_400_instruction
         (500, 100): 100, (500, 99): 500, (5, 0): 0, (500, 200, 300): 300, (500, 300, 500): 500,
         (500, 450): 500, (500, 460): 500,
     })  # fmt: skip
+
+
+def test_a_setting_may_be_chosen_by_the_first_instruction_and_used_by_the_second():
+    sample = own_sample("out (0xA0),a | out (0xA1),a", "xor a | out (0xA0),a", "ld a,8")
+    assert lines_of(settings.setting_races, sample) == ["out (0xA1),a"]
+
+
+def test_a_handler_that_does_not_return_moves_no_setting():
+    sample = Mock(**{"twin.deliver.return_value": False})
+    assert not settings._is_moved(sample, Mock(), 0)
+
+
+def test_a_status_register_is_tried_up_to_the_next_choice_with_three_interrupts():
+    main = f"di | {register(15, 2)} | ei | nop | di | {register(15, 0)} | {register(15, 0)}"
+    sample = own_sample(main, "nop", model="msx2")
+    sample.twin.deliver = Mock(wraps=sample.twin.deliver)
+    assert len(list(settings.status_races(sample))) == 1
+    assert sample.twin.deliver.call_count == 3
+
+
+def test_ram_at_address_0_can_be_the_handlers_and_be_waited_for():
+    main = "again: | ld a,(0) | inc e | jr again"
+    sample = own_sample(main, "ld (0),a", "ld a,0xF7 | out (0xA8),a")
+    assert (np.flatnonzero(sample.known.writes).tolist(), len(sample.waits[0])) == ([0], 3)
+
+
+def test_a_handler_that_calls_the_interrupted_code_is_not_back_yet():
+    sample = own_sample("halt | shared: | ret", "call shared")
+    assert [visit.stop - visit.start for visit in sample.trace.visits] == [10]
+
+
+def test_a_handler_that_restarts_the_machine_is_given_up_at_once():
+    twin = twin_of(at_go("nop", "jp 0", start=OWN))
+    assert (twin.deliver(), twin.cpu.pc) == (False, 0)

@@ -4,7 +4,7 @@ from unittest.mock import Mock
 
 from msxbench.analysis.checks.findings import Findings
 from tests.analysis.checks.running import holds
-from tests.analysis.checks.test_findings import CRASH, PLAIN, Reporter
+from tests.analysis.checks.test_findings import CRASH, HANG, PLAIN, Reporter
 
 
 def test_findings_begin_closed():
@@ -58,3 +58,35 @@ def test_a_crash_is_fatal_and_a_plain_error_is_not():
         return finding.is_fatal, finding.has_crashed, finding.is_note
 
     assert [state(PLAIN), state(CRASH)] == [(False, False, False), (True, True, False)]
+
+
+def test_only_a_hang_is_announced():
+    reporter, heard = Reporter(), Mock()
+    reporter.findings.on_hang.subscribe(heard)
+    reporter.add(PLAIN)
+    assert heard.call_count == 0
+    reporter.add(HANG)
+    assert heard.call_count == 1
+
+
+def test_a_crash_in_ram_is_blamed_on_its_caller_and_other_mistakes_on_their_own_place():
+    def blamed(kind, target):
+        reporter = Reporter(f"call {target} | jr $ | near: | nop")
+        reporter.machine.advance(cycle=reporter.machine.cycles + 1, picture=False)
+        return reporter.findings.add(kind, reporter.findings.inspector.here(), "").where.address
+
+    holds(blamed, {(CRASH, 0xD000): 0x4010, (CRASH, "near"): 0x4015})
+
+
+def test_a_comment_on_the_callers_line_does_not_switch_off_the_routine():
+    reporter = Reporter("call near ; check: ignore | jr $ | near: | nop")
+    reporter.machine.advance(cycle=reporter.machine.cycles + 1, picture=False)
+    assert reporter.findings.add(PLAIN, reporter.findings.inspector.here(), "").span.line == 6
+
+
+def test_the_jump_that_led_there_comes_just_after_the_place():
+    reporter = Reporter("call near | jr $ | near: | nop")
+    reporter.machine.advance(cycle=reporter.machine.cycles + 1, picture=False)
+    findings, origin = reporter.findings, reporter.machine.places.locate(0x4013)
+    finding = findings.add(PLAIN, findings.inspector.here(), "", origin=origin)
+    assert [line.split()[0] for line in finding.stack[:3]] == ["at", "reached", "called"]

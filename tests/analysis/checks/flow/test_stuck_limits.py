@@ -1,19 +1,16 @@
-"""How long the twin is given, and where a wait, a storm or a runaway begins."""
+"""How long the twin is given, and what ends a wait."""
 
-from unittest.mock import Mock, patch
+from unittest.mock import patch
 
 import numpy as np
 
-from msxbench.analysis.checks.flow import runaway, stuck
-from msxbench.analysis.checks.flow.freeze import Freezes
-from msxbench.analysis.checks.flow.runaway import Runaways
+from msxbench.analysis.checks.flow import stuck
 from msxbench.analysis.checks.flow.stuck import Wait, find_wait, is_for_ever
 from msxbench.analysis.checks.interrupts.twin import FRAME
 from msxbench.msx.keys import PLACES
 from msxbench.program import Location
 from tests.analysis.checks.interrupts.sampling import CLEAR, OWN, SAVING, at_go, twin_of
-from tests.analysis.checks.running import checker_of, found, holds, machine_for, part
-from tests.analysis.checks.running import without_files as plain
+from tests.analysis.checks.running import holds
 
 FLAG = 0xC004
 WAIT = "again: | halt | ld a,(flag) | or a | jr z,again"
@@ -107,45 +104,8 @@ def test_a_change_in_the_bioses_ram_is_work_only_if_the_handler_reads_it():
     holds(is_frozen, {0xD000: False, 0xFC9E: True, (0xFC9E, 0xFC9E): False})
 
 
-def test_a_storm_takes_three_interrupts_with_at_most_one_instruction_between_the_last_two():
-    own = "di | ld hl,tick | ld (0xD0FF),hl | ld a,0xD0 | ld i,a | im 2 | ei"
-    machine = machine_for(f"{own} || tick: | nop | ei | ret")
-    ignore = ["interrupt-race", "interrupt-clobber"]
-    freezes = part(checker_of([Freezes], machine, ignore=ignore), Freezes)
-    machine.advance(4, picture=False)
-    twin, start = freezes._races.twin, machine.system.save()
-    twin.load(start)
-    trace = twin.record(lambda: twin.run(twin.cpu.time + 999))
-    visits, twin.record, twin.run = trace.visits, lambda run: trace, Mock()
-
-    def is_storm(count, between):
-        last = visits[count - 1]._replace(start=visits[count - 2].stop + between)
-        trace.visits = [*visits[: count - 1], last]
-        return freezes._check_storm(start)
-
-    holds(is_storm, {(2, 0): False, (3, 0): True, (3, 1): True, (3, 2): False})
-
-
-def test_the_header_of_a_rom_is_data():
-    [finding] = found([Runaways], "jp 0x4000")
-    assert (finding.where.address, plain(finding.stack)[1]) == (0x4000, "reached from start")
-
-
-def test_the_bioses_entries_end_just_below_their_limit():
-    machine = machine_for("")
-    machine.advance(3, picture=False)
-    machine.board.cpu["pc"] = 0x3456
-    for limit, is_runaway in (0x3456, True), (0x3457, False):
-        with patch.object(runaway, "BIOS_ENTRIES", limit), checker_of([Runaways], machine) as one:
-            assert part(one, Runaways).explain_refusal() == is_runaway
-
-
-def test_code_that_looks_like_padding_is_code_and_a_variable_is_not():
-    machine = machine_for("ld a,5")
-    check, where = part(checker_of([Runaways], machine), Runaways), Location("cartridge", 0, 0x4010)
-    placed = machine.places.placed_at(where)
-
-    def size(kind):
-        return check._is_meant_as_code(placed._replace(kind=kind), where)
-
-    holds(size, {"code": 2, "padding": 0, "variable": 0})
+def test_a_branch_over_a_part_of_the_loop_is_no_way_out_but_one_back_to_its_start_is():
+    assert find_wait(twin_at("again: | ld a,(flag) | or a | jr z,$+3 | nop | jr again")) is None
+    twin = twin_at("di | xor a | ld c,0x99 | again: | in b,(c) | xor a | jr z,again")
+    go = twin.cpu.pc
+    assert find_wait(twin).test == go + 4

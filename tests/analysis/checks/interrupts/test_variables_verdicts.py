@@ -88,3 +88,72 @@ def test_a_byte_goes_by_the_register_that_a_hands_it_to_or_has_it_from():
 def test_two_words_side_by_side_are_not_taken_for_one_number():
     sample = own_sample("nop", "ld hl,(count)")
     assert [trial("read", size, sample)._is_word() for size in (2, 4)] == [True, False]
+
+
+COUNT, LOW, HIGH = "ld hl,(count) | inc hl | ld (count),hl", "ld a,(count)", "ld a,(count+1)"
+
+
+def suspects(main, tick=COUNT):
+    sample = own_sample(main, tick, "ld hl,count | ld de,below")
+    return [one[:3] for one in variables._suspects(sample)]
+
+
+def test_a_copy_of_up_to_four_bytes_is_a_read_in_halves():
+    holds(suspects, {"ld bc,4 | ldir": [("read", 1, 2)], "ld bc,5 | ldir": []})
+
+
+def test_the_other_half_comes_after_the_first_and_whatever_bc_is():
+    assert suspects(f"ld bc,9 | {HIGH} | {LOW}") == [("read", 1, 2)]
+
+
+def test_whole_words_and_bytes_that_the_handler_does_not_read_are_not_written_in_halves():
+    holds(suspects, {
+        ("ld (count),hl | ld (count+2),hl", "ld hl,(count) | ld hl,(count+2)"): [],
+        ("ld (count),a | ld (count+1),a", LOW): [], ("ld (0xD200),a | ld (count),a", LOW): [],
+        ("ld (count-1),a | ld (count),a", LOW): [],
+    })  # fmt: skip
+
+
+def test_a_loop_has_come_round_if_it_jumps_back_to_the_second_access_or_before():
+    def is_next_turn(way):
+        main = f"jr in | again: | {HIGH} | jr idle | in: | {LOW} | {way} again"
+        return variables._is_next_turn(own_sample(main, "nop").trace, 1, 3)
+
+    holds(is_next_turn, {"jr": True, "call": False})
+
+
+def test_only_a_count_in_place_by_the_main_program_is_tried_as_it_carries():
+    def tried(main, tick="ld hl,(count)", setup="ld hl,count"):
+        sample = own_sample(main, tick, setup)
+        sample.is_new = Mock(return_value=False)
+        list(variables.carry_races(sample))
+        return sample.is_new.call_count
+
+    at_0 = "ld a,0xF7 | out (0xA8),a | ld hl,0"
+    holds(tried, {
+        "inc (hl)": 1, ("nop", "ld hl,(count) | ld hl,count | inc (hl)"): 0,
+        ("inc (hl)", "ld hl,(0)", at_0): 1,
+    })  # fmt: skip
+
+
+def test_an_update_may_be_200_instructions_long_and_at_address_0():
+    main = f"ld a,(0) | {'nop | ' * 198} inc a | ld (0),a"
+    sample = own_sample(main, "nop", "ld a,0xF7 | out (0xA8),a")
+    sample.go_to(0)
+    one = trial("updated", 1, sample, second=200, address=0)
+    assert one._run(sample.twin.save(), b"\7", -1) == ((7,), b"", b"\x08")
+
+
+def test_a_report_names_the_address_and_a_line_of_the_handler_that_uses_either_byte():
+    sample = own_sample("nop | nop | nop", "nop")
+    middle, after = Effect((), b"\5\0", b""), Effect((), b"", b"\5\5")
+
+    def report(offset):
+        sample.known.users = {("reads", 0xD200 + offset): sample.trace.where(0)}
+        return trial("written", sample=sample, address=0xD200)._report(b"\0\0", middle, after)
+
+    assert report(0).message == (
+        "D200h is written a byte at a time with interrupts on, so as it goes from 0000h to 0505h "
+        "the handler can read 0005h"
+    )
+    holds(lambda offset: ", at go" in report(offset).notes[0], {0: True, 1: True, 2: False})

@@ -9,7 +9,7 @@ from msxbench.analysis.checks.interrupts.races import InterruptRaces
 from msxbench.analysis.checks.interrupts.sample import INTERRUPT_RACE, Mistake
 from msxbench.analysis.checks.interrupts.trace import Interruption
 from msxbench.program import Location
-from tests.analysis.checks.interrupts.sampling import own_sample
+from tests.analysis.checks.interrupts.sampling import OWN, at_go, own_sample
 from tests.analysis.checks.running import checker_of, holds, machine_for, part
 
 START = Location("cartridge", 0, 0x4010)
@@ -212,3 +212,15 @@ def test_a_look_covers_the_main_code_and_leaves_the_handlers_near_branches_for_l
     symbols = sample.places._program.symbols
     assert (symbols["go"], int(sample.trace.sp[0]), True) in check._seen
     assert watched(check._once) == [symbols["next"] - 0x4000, symbols["rare"] - 0x4000]
+
+
+def test_a_look_learns_the_handlers_settings_and_notes_a_return_without_ei():
+    def learnt(tick):
+        machine = at_go("halt", f"in a,(0x99) | {tick} | ret", start=OWN)
+        check = part(checker_of([InterruptRaces], machine), InterruptRaces)
+        with patch.object(races, "FINDERS", ()):
+            check._sample(False)
+        where = check.return_without_ei
+        return list(check._known.choosers), where and machine.places.name_at(where)
+
+    holds(learnt, {"ei": ([], None), "out (0xA0),a": (["the PSG's chosen register"], "tick+4")})
