@@ -1,8 +1,6 @@
 """`python -m msxbench`."""
 
-import sys
-
-from msxbench.cli import main
+from msxbench.cli import run
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

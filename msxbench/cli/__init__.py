@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import os
 import signal
 import sys
 import warnings
@@ -111,3 +112,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2 if isinstance(error, UsageError) else 1
     except KeyboardInterrupt:
         return 130
+
+
+def run() -> None:
+    """The `msxbench` command, in a process of its own."""
+    status = main()
+    if sys.argv[1:2] == ["build"] and status == 0:
+        # Its files are closed and it has no threads. Freeing each object would take a twentieth
+        # of the build's time.
+        sys.stderr.flush()
+        os._exit(0)
+    sys.exit(status)

@@ -178,9 +178,12 @@ class SpriteScanner:
         top, other_top = self._tops[one], self._tops[other]
         line = max(top, other_top)
         rows = self._solid[one] >> line - top & self._solid[other] >> line - other_top
+        left, other_left = self._left(one, 0), self._left(other, 0)
         while rows and self._origin + line <= self.hit_line:
             if rows & 1:
-                left, other_left = self._left(one, line - top), self._left(other, line - other_top)
+                if self.layout.sprite_mode == 2:  # each row has its own early clock
+                    left = self._left(one, line - top)
+                    other_left = self._left(other, line - other_top)
                 x, both = max(max(left, other_left), 0), 0
                 if x - min(left, other_left) < self.layout.sprite_height:
                     both = self._row(one, line - top) >> x - left
