@@ -5,6 +5,7 @@ from unittest.mock import MagicMock, Mock, call
 
 from msxbench.analysis.checks.memory import headers
 from msxbench.analysis.checks.memory.headers import BrokenHeaders, OpenCall
+from msxbench.contracts import ALTERNATES
 from msxbench.hardware.cpu.registers import as_bits
 from msxbench.runtime.contracts.bits import mask_of
 from msxbench.runtime.contracts.proof import Outlook
@@ -43,7 +44,7 @@ def test_a_suspect_routine_pays_for_every_sixteenth_call():
 def test_the_second_registers_may_change_only_in_a_call_that_was_interrupted():
     def reported(interrupts):
         check = attached(BrokenHeaders, STEP)
-        [header], changed = check._headers.values(), mask_of(["bc'", "d"])
+        [header], changed = check._headers.values(), mask_of([*ALTERNATES, "d"])
         before = as_bits(check._cpu.state) ^ changed
         check._under_way[check._cpu.sp] = [OpenCall(header, before, 0, 0x4014, 0)]
         check._report, check._interrupts = Mock(), 0
@@ -53,7 +54,7 @@ def test_the_second_registers_may_change_only_in_a_call_that_was_interrupted():
         assert check._interrupts == interrupts
         return check._report.call_args.args[1]
 
-    holds(reported, {0: mask_of(["bc'", "d"]), 1: mask_of(["d"])})
+    holds(reported, {0: mask_of([*ALTERNATES, "d"]), 1: mask_of(["d"])})
 
 
 def test_a_place_of_return_stays_watched_while_a_call_is_under_way():

@@ -84,3 +84,9 @@ def test_only_a_number_that_is_stored_is_a_constant():
     writes = attached(RomWrites)
     stores = "ld (hl),5", "ld (ix+1),5", "inc (hl)"
     assert [writes._is_constant(instruction(text), 5) for text in stores] == [True, True, False]
+
+
+def test_a_write_that_reaches_ram_is_not_lost():
+    writes = attached(RomWrites)
+    writes._write(0xD000, 1)
+    assert writes.findings.by_key == {}

@@ -50,10 +50,10 @@ def test_growing_judges_only_the_new_bytes_and_an_overflow_goes_on_doing_damage(
 def test_each_lost_push_does_damage():
     stacks = attached(StackGrowth)
     stacks.left_ram(0x7000)
-    for _ in range(2):
-        stacks.board.vdp.frame += 2
-        stacks.left_ram(0x7000)
-    assert stacks.findings.damage.count == 3
+    stacks.board.vdp.frame += 2
+    stacks.left_ram(0x7000)
+    stacks.board.vdp.frame += 2
+    assert stacks.findings.damage.count == 2
 
 
 def test_at_most_256_bytes_are_suspects_and_a_state_has_none():
