@@ -1,6 +1,6 @@
 """Make small mistakes in the source, one at a time, and count those that the tests catch.
 
-    python -m tools.mutate msxbench/isa msxbench/dap --count 20 --seconds 60
+    python -m tools.mutate msxbench/isa msxbench/dap --count 50 --seconds 6
     python -m tools.mutate msxbench/disks --tests tests/disks --resume
 
 Each mistake is made in a copy of the checkout, and tried with the tests that run its line. What a
