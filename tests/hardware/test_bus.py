@@ -95,3 +95,10 @@ def test_a_number_past_an_odd_sized_rom_loses_its_top_bits(banks, number, shown)
 def test_a_plain_rom_of_24_kb_keeps_its_three_banks_in_order():
     image = b"".join(bytes([n]) * 0x2000 for n in range(3))
     assert [bank.data[0] for bank in bare(cartridge=image).cartridge.banks[2:5]] == [0, 1, 2]
+
+
+def test_a_slot_that_is_not_expanded_has_no_use_for_a_subslot():
+    board = bare()
+    board.slots.secondary[0] = 0xFF
+    board.slots.select(0)
+    assert board.slots.devices == [board.firmware] * 4

@@ -4,6 +4,7 @@ import pytest
 
 from msxbench.hardware.cpu.waiting import Rehearsal, is_work
 from msxbench.isa import decode
+from tests.hardware.bare import START, bare
 from tests.sources import lines, machine
 
 
@@ -52,3 +53,11 @@ def test_other_loops_do_not(body):
 )
 def test_work_is_writing_to_memory_or_a_chip_and_reading_vram(code, works):
     assert is_work(decode(bytes.fromhex(code))) == works
+
+
+def test_a_rehearsal_forgets_the_ports_that_the_last_one_used():
+    board = bare("loop: | out (0x98),a | jr loop | waits: | jr waits")
+    rehearsal = Rehearsal(board.cpu)
+    assert rehearsal.waiting_loop() is None
+    board.cpu["pc"] = START + 4
+    assert rehearsal.waiting_loop().addresses == (START + 4,)

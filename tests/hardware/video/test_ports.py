@@ -239,3 +239,10 @@ def test_expansion_ram_reads_as_ones_and_small_chips_repeat():
     rig.seek(0x18005)
     rig.out(DATA, 2)
     assert (rig.vdp.vram[5], rig.vdp.address) == (2, 0x18006)
+
+
+def test_r17_can_stay_on_r0():
+    rig = Rig("msx2")
+    rig.register(17, 0x80)
+    rig.out(INDIRECT, 2, 4)
+    assert (rig.vdp.registers[0], rig.vdp.registers[17]) == (4, 0x80)
