@@ -11,7 +11,6 @@ from io import BytesIO
 from pathlib import Path
 
 import pytest
-from jsonschema import Draft4Validator
 
 from msxbench.dap.adapter import Adapter
 from msxbench.dap.frames import read_ahead
@@ -46,7 +45,7 @@ def _definitions():
 @cache
 def _validator(name):
     schema = {"$ref": f"#/definitions/{name}", "definitions": _definitions()}
-    return Draft4Validator(schema)
+    return pytest.importorskip("jsonschema").Draft4Validator(schema)
 
 
 def validate(message):

@@ -7,12 +7,13 @@ import sys
 from pathlib import Path
 
 import pytest
-import pytest_lsp
 from lsprotocol import types
 
 from msxbench.dap.client import Client
 from msxbench.dap.debuggee import open_session
 from msxbench.dap.wire import Arguments
+
+pytest_lsp = pytest.importorskip("pytest_lsp")
 
 ROOT = Path(__file__).parents[2]
 EXTENSION = ROOT / "tools" / "vscode"
