@@ -6,7 +6,7 @@ from unittest.mock import patch
 from msxbench import Machine
 from msxbench.analysis.checks import Checker, checker
 from msxbench.program import Program
-from tests.analysis.mistakes import IDLE
+from tests.analysis.mistakes import BURN, IDLE
 from tests.sources import cartridge, lines
 
 
@@ -32,12 +32,28 @@ def machine_for(text, mapper="plain", bare=False, model="msx1", **options):
     return Machine(program, mapper=mapper, model=model, **options)
 
 
-def found(classes, text, frames=3, ignore=(), **options):
-    """The program starts in frame 2."""
-    machine = machine_for(text, **options)
-    with checker_of(classes, machine, ignore=ignore, stop=lambda one: one.is_fatal) as attached:
+def findings_of(classes, machine, frames, **options):
+    with checker_of(classes, machine, **options) as attached:
         machine.advance(frames, picture=False)
     return attached.findings
+
+
+def _is_fatal(finding):
+    return finding.is_fatal
+
+
+def found(classes, text, frames=3, ignore=(), **options):
+    """The program starts in frame 2."""
+    return findings_of(classes, machine_for(text, **options), frames, ignore=ignore, stop=_is_fatal)
+
+
+def program_messages(classes, program, frames=3):
+    return [one.message for one in findings_of(classes, Machine(program), frames, stop=_is_fatal)]
+
+
+def burning_machine(text, model="msx1"):
+    """Its code may call `burn`, which passes time."""
+    return Machine(cartridge(lines(f"{text} | {IDLE} | {BURN}")), model=model)
 
 
 def messages(classes, text, frames=3, **options):

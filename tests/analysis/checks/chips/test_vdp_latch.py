@@ -4,12 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from msxbench import Machine
 from msxbench.analysis.checks.chips.psg import PsgDirection
 from msxbench.analysis.checks.chips.vdp_latch import VdpLatch, raises_interrupts
-from tests.analysis.checks.running import checker_of, holds, line_of
-from tests.analysis.mistakes import BURN, IDLE
-from tests.sources import cartridge, lines
+from tests.analysis.checks.running import burning_machine, findings_of, holds, line_of
 
 CHECKS = [VdpLatch, PsgDirection]
 
@@ -17,15 +14,8 @@ CHECKS = [VdpLatch, PsgDirection]
 PAIR = "out (0x99),a | out (0x99),a"
 
 
-def machine_for(text, model="msx1"):
-    return Machine(cartridge(lines(f"{text} | {IDLE} | {BURN}")), model=model)
-
-
 def found(text, frames=5, model="msx1", **options):
-    machine = machine_for(text, model)
-    with checker_of(CHECKS, machine, **options) as checker:
-        machine.advance(frames, picture=False)
-    return checker.findings
+    return findings_of(CHECKS, burning_machine(text, model), frames, **options)
 
 
 @pytest.mark.parametrize(

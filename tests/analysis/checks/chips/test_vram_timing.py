@@ -2,12 +2,10 @@
 
 import pytest
 
-from msxbench import Machine
 from msxbench.analysis.checks import Checker
 from msxbench.analysis.checks.chips.vram_timing import VramTiming
-from tests.analysis.checks.running import checker_of, holds, line_of
-from tests.analysis.mistakes import AT_VRAM, BURN, IDLE
-from tests.sources import cartridge, lines
+from tests.analysis.checks.running import burning_machine, findings_of, holds, line_of
+from tests.analysis.mistakes import AT_VRAM
 
 CHECKS = [VramTiming]
 
@@ -22,15 +20,8 @@ IN_PICTURE = f"ei | halt | {AT_VRAM} | ld bc,1000 | call burn | ld c,0x98"
 PAIR = "out (0x99),a | out (0x99),a"
 
 
-def machine_for(text, model="msx1"):
-    return Machine(cartridge(lines(f"{text} | {IDLE} | {BURN}")), model=model)
-
-
 def found(text, frames=5, model="msx1", **options):
-    machine = machine_for(text, model)
-    with checker_of(CHECKS, machine, **options) as checker:
-        machine.advance(frames, picture=False)
-    return checker.findings
+    return findings_of(CHECKS, burning_machine(text, model), frames, **options)
 
 
 @pytest.mark.parametrize(
@@ -102,7 +93,7 @@ def test_an_address_that_changes_too_soon_matters_only_on_a_tms9918():
 
 
 def test_the_checks_of_the_chips_leave_the_shortcuts_on():
-    machine = machine_for("", "msx2")
+    machine = burning_machine("", "msx2")
     ports = machine.board.ports
     before = ports.inputs.watched | ports.outputs.watched
     with Checker(machine):

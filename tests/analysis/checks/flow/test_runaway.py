@@ -1,5 +1,7 @@
 """What counts as code, and how a runaway is traced back."""
 
+from functools import partial
+
 import pytest
 
 from msxbench import Machine
@@ -12,6 +14,7 @@ from tests.analysis.checks.running import (
     holds,
     line_of,
     machine_for,
+    program_messages,
     without_files,
 )
 from tests.analysis.mistakes import IDLE
@@ -20,11 +23,7 @@ from tests.sources import build, cartridge, lines
 CHECKS = [Runaways]
 
 
-def messages(program, frames=3):
-    machine = Machine(program)
-    with checker_of(CHECKS, machine, stop=lambda finding: finding.is_fatal) as checker:
-        machine.advance(frames, picture=False)
-    return [finding.message for finding in checker.findings]
+messages = partial(program_messages, CHECKS)
 
 
 DISGUISES = {

@@ -1,5 +1,6 @@
 """How far a stack may grow."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -16,6 +17,7 @@ from tests.analysis.checks.running import (
     line_of,
     machine_for,
     part,
+    program_messages,
     without_files,
 )
 from tests.analysis.mistakes import IDLE
@@ -24,11 +26,7 @@ from tests.sources import build, cartridge, lines
 CHECKS = [StackGrowth]
 
 
-def messages(program, frames=3):
-    machine = Machine(program)
-    with checker_of(CHECKS, machine, stop=lambda finding: finding.is_fatal) as checker:
-        machine.advance(frames, picture=False)
-    return [finding.message for finding in checker.findings]
+messages = partial(program_messages, CHECKS)
 
 
 def pushes(count):
